@@ -1,0 +1,61 @@
+"""Document translation with the Multi-Hop Transformer, as ordinary Hugging Face models.
+
+Importing this package makes the Auto classes and `pipeline("translation")` aware of it.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .import_hook import after_import
+
+if TYPE_CHECKING:
+    from .backbones import import_model
+    from .bundled import bundled_model
+    from .errors import InputError
+    from .models.configuration_multihop import MultiHopConfig
+    from .models.configuration_transformer import TransformerConfig
+    from .models.modeling_multihop import MultiHopForConditionalGeneration, MultiHopModel
+    from .models.modeling_transformer import TransformerForConditionalGeneration, TransformerModel
+    from .translation.pipeline import TranslationPipeline
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "InputError",
+    "MultiHopConfig",
+    "MultiHopForConditionalGeneration",
+    "MultiHopModel",
+    "TransformerConfig",
+    "TransformerForConditionalGeneration",
+    "TransformerModel",
+    "TranslationPipeline",
+    "bundled_model",
+    "import_model",
+]
+
+_HOMES = {
+    "InputError": ".errors",
+    "MultiHopConfig": ".models.configuration_multihop",
+    "MultiHopForConditionalGeneration": ".models.modeling_multihop",
+    "MultiHopModel": ".models.modeling_multihop",
+    "TransformerConfig": ".models.configuration_transformer",
+    "TransformerForConditionalGeneration": ".models.modeling_transformer",
+    "TransformerModel": ".models.modeling_transformer",
+    "TranslationPipeline": ".translation.pipeline",
+    "bundled_model": ".bundled",
+    "import_model": ".backbones",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_HOMES]
+
+
+# Registering loads torch, which `mhnmt --help` should not wait for.
+after_import("transformers", lambda: import_module(".registration", __name__).register())

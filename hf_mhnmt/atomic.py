@@ -1,0 +1,61 @@
+"""Write a file or a folder so that it is either whole or absent."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import InputError
+
+
+def _beside(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+
+
+def write_file(path: Path, content: bytes) -> None:
+    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
+        path.write_bytes(content)
+        return
+    path = path.resolve()
+    partial = _beside(path)
+    try:
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Gives a scratch folder that becomes `path`, which must be absent or empty, if the block succeeds."""
+    path = path.resolve()
+    partial = _beside(path)
+    partial.mkdir()
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an empty folder. Choose another, or remove it first.")
+    require_writable(folder)
+
+
+def require_writable(path: Path) -> None:
+    """Fail before the work rather than after it. Missing folders on the way to `path` will be made."""
+    nearest = next(parent for parent in path.resolve().parents if parent.exists())
+    if not nearest.is_dir():
+        raise InputError(f"Cannot write {path}: {nearest} is not a folder.")
+    if not os.access(path if path.exists() else nearest, os.W_OK):
+        raise InputError(f"Cannot write {path}: permission denied.")

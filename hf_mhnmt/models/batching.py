@@ -1,0 +1,48 @@
+"""Lists of token ids to the padded tensors that the models take."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from .loss import IGNORED
+
+Example = Mapping[str, Any]
+
+
+def pad_batch(examples: Sequence[Example], pad_token_id: int) -> dict[str, Tensor]:
+    """Pad the fields that the examples have, and add a mask for each field of ids.
+
+    `input_ids`, `draft_ids`, `labels` and `loss_weights` are flat lists. `source_context_ids` and `target_context_ids`
+    are lists of sentences, the nearest last. A field that is empty in every example is left out.
+    """
+
+    def column(name: str) -> list[Any]:
+        return [example.get(name) or [] for example in examples]
+
+    batch = {}
+    for name, mask_name in (("input_ids", "attention_mask"), ("draft_ids", "draft_mask")):
+        if any(rows := column(name)):
+            batch[name], batch[mask_name] = _pad(rows, pad_token_id), _mask(rows)
+    for name, filler in (("labels", IGNORED), ("loss_weights", 0.0)):
+        if any(rows := column(name)):
+            batch[name] = _pad(rows, filler)
+
+    slots = max(len(window) for side in ("source", "target") for window in column(f"{side}_context_ids"))
+    for side in ("source", "target"):
+        if any(windows := column(f"{side}_context_ids")):
+            rows = [window[k] if -k <= len(window) else [] for window in windows for k in range(-slots, 0)]
+            batch[f"{side}_context_ids"] = _pad(rows, pad_token_id).unflatten(0, (-1, slots))
+            batch[f"{side}_context_mask"] = _mask(rows).unflatten(0, (-1, slots))
+    return batch
+
+
+def _pad(rows: list[list[Any]], filler: float) -> Tensor:
+    length = max(1, *map(len, rows))
+    dtype = torch.long if isinstance(filler, int) else torch.float
+    return torch.tensor([[*row, *[filler] * (length - len(row))] for row in rows], dtype=dtype)
+
+
+def _mask(rows: list[list[Any]]) -> Tensor:
+    return _pad([[1] * len(row) for row in rows], 0)

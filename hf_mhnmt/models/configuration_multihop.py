@@ -1,0 +1,74 @@
+"""Settings of the Multi-Hop Transformer."""
+
+from typing import Any, Literal
+
+from huggingface_hub.dataclasses import strict
+
+from .configuration_transformer import TransformerConfig
+
+# The form that is added to a pretrained model: about 1.5M weights on t5-small.
+LIGHT_FORM: dict[str, Any] = {
+    "context_memory": "backbone",
+    "hop_rank": 16,
+    "gate_rank": 16,
+    "identity_start": True,
+    "null_key": True,
+}
+
+
+@strict
+class MultiHopConfig(TransformerConfig):
+    """The defaults are the full form of "Multi-Hop Transformer for Document-Level Machine Translation" (Zhang et al.
+    2021). The stack's own options are those of `TransformerConfig`.
+
+    Args:
+        window: How many earlier sentences are read. 0 leaves only draft attention.
+        direction: `left_to_right` visits the oldest sentence first.
+        context_mode: `multihop` reads one sentence a hop, `concat` all of them at once, and `hierarchical` the words
+            of each and then the sentences.
+        source_hops, target_hops, draft_attention, context_gate: Each part, on or off.
+        share_hops: One set of weights serves all hops of a layer.
+        context_memory: What the hops read: the output of the paper's sentence `encoders`, or the `backbone`'s own
+            states, layer by layer.
+        hop_rank: A hop borrows its layer's self-attention and learns an update of this rank. None gives it its own.
+        gate_rank: Rank of the gate's matrices. None is full.
+        identity_start: A hop adds its output through a scale that starts at zero, and has no norm of its own.
+        null_key: Every context sentence gains an empty position, so that a query can attend to nothing.
+        revision_rounds: 1 revises each sentence once, with drafts as context. Each further round revises again the
+            sentences whose context the previous round changed.
+    """
+
+    model_type = "mhnmt_multihop"
+
+    window: int = 3
+    direction: Literal["left_to_right", "right_to_left"] = "left_to_right"
+    context_mode: Literal["multihop", "concat", "hierarchical"] = "multihop"
+    source_hops: bool = True
+    target_hops: bool = True
+    draft_attention: bool = True
+    context_gate: bool = True
+    share_hops: bool = True
+
+    context_memory: Literal["encoders", "backbone"] = "encoders"
+    sentence_encoder_layers: int = 1
+    hop_rank: int | None = None
+    gate_rank: int | None = None
+    identity_start: bool = False
+    null_key: bool = False
+
+    revision_rounds: int = 1
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        least = {"window": 0, "sentence_encoder_layers": 1, "hop_rank": 1, "gate_rank": 1, "revision_rounds": 1}
+        for name, minimum in least.items():
+            if (value := getattr(self, name)) is not None and value < minimum:
+                raise ValueError(f"{name} must be {minimum} or more, not {value}.")
+        super().__post_init__(**kwargs)
+
+    @property
+    def reads_source_context(self) -> bool:
+        return self.source_hops and self.window > 0
+
+    @property
+    def reads_target_context(self) -> bool:
+        return self.target_hops and self.window > 0

@@ -1,0 +1,127 @@
+"""Settings of the shared encoder-decoder stack."""
+
+from typing import Any, Literal, Self
+
+from huggingface_hub.dataclasses import strict
+from transformers import PreTrainedConfig
+
+FORMAT_VERSION = 1
+
+
+def _size(layers: int, width: int, ffn: int, heads: int, dropout: float) -> dict[str, Any]:
+    per_side = {"layers": layers, "ffn_dim": ffn, "attention_heads": heads}
+    sides = {f"{side}_{name}": value for side in ("encoder", "decoder") for name, value in per_side.items()}
+    return {"d_model": width, "dropout": dropout, **sides}
+
+
+PRESETS = {
+    "tiny": _size(layers=4, width=128, ffn=256, heads=4, dropout=0.1),
+    "base": _size(layers=6, width=512, ffn=2048, heads=8, dropout=0.1),
+    "big": _size(layers=6, width=1024, ffn=4096, heads=16, dropout=0.3),
+}
+
+
+@strict
+class TransformerConfig(PreTrainedConfig):
+    """The defaults are the base model of "Attention Is All You Need" (Vaswani et al. 2017).
+
+    The options that the paper lacks exist so that T5, Marian, M2M100 and BART fit the same stack.
+
+    Args:
+        target_vocab_size: Gives the decoder a vocabulary of its own. None shares the source's.
+        head_dim: Width of an attention head. None divides `d_model` among the heads.
+        attention_radius: Restricts self-attention to positions at most this far away. None is full attention.
+        positions: `sinusoidal` interleaves sines and cosines as in the paper, `marian` and `fairseq` are those
+            toolkits' layouts, and `relative` is T5's bucketed bias.
+        position_offset: Added to every position before a sinusoid is taken.
+        max_position_embeddings: The longest sequence. A hard limit only for `learned` positions.
+        pre_norm: Normalises a sub-layer's input, and the top of each stack, instead of the residual sum.
+        embedding_norm: Normalises the sum of token and position embeddings.
+        scale_output: Multiplies the decoder's output by `d_model ** -0.5` before the vocabulary projection.
+        label_smoothing: Applied in training mode only, so that the validation loss is a log-perplexity.
+        start_from_last_label: The decoder's first input is the last label, which is mBART's language code.
+        source_lang, target_lang: The one direction that the model translates, if it has only one.
+        prefix: Text put before every source sentence.
+
+    Example:
+        >>> TransformerConfig.from_preset("tiny", vocab_size=8000).d_model
+        128
+    """
+
+    model_type = "mhnmt_transformer"
+    keys_to_ignore_at_inference = ["cache"]  # noqa: RUF012
+    attribute_map = {  # noqa: RUF012
+        "hidden_size": "d_model",
+        "num_attention_heads": "encoder_attention_heads",
+        "num_hidden_layers": "encoder_layers",
+    }
+
+    format_version: int = FORMAT_VERSION
+
+    vocab_size: int = 37000
+    target_vocab_size: int | None = None
+    d_model: int = 512
+    encoder_layers: int = 6
+    decoder_layers: int = 6
+    encoder_ffn_dim: int = 2048
+    decoder_ffn_dim: int = 2048
+    encoder_attention_heads: int = 8
+    decoder_attention_heads: int = 8
+    head_dim: int | None = None
+    attention_radius: int | None = None
+
+    positions: Literal["sinusoidal", "marian", "fairseq", "learned", "relative", "none"] = "sinusoidal"
+    position_offset: int = 0
+    max_position_embeddings: int = 1024
+    relative_buckets: int = 32
+    relative_max_distance: int = 128
+
+    norm: Literal["layer", "rms"] = "layer"
+    norm_eps: float = 1e-5
+    pre_norm: bool = False
+    embedding_norm: bool = False
+    activation_function: str = "relu"
+    gated_ffn: bool = False
+    bias: bool = True
+    output_bias: bool = False
+    scale_embedding: bool = True
+    scale_attention: bool = True
+    scale_output: bool = False
+    tie_word_embeddings: bool = True
+
+    dropout: float | int = 0.1
+    attention_dropout: float | int = 0.0
+    activation_dropout: float | int = 0.0
+    label_smoothing: float | int = 0.1
+
+    pad_token_id: int = 0
+    bos_token_id: int | None = None
+    eos_token_id: int | list[int] | None = 1
+    decoder_start_token_id: int = 0
+    start_from_last_label: bool = False
+    source_lang: str | None = None
+    target_lang: str | None = None
+    prefix: str | None = None
+
+    is_encoder_decoder: bool = True
+    use_cache: bool = True
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        if self.format_version > FORMAT_VERSION:
+            raise ValueError(
+                f"This checkpoint has format version {self.format_version}, and this hf_mhnmt reads up to "
+                f"{FORMAT_VERSION}. Upgrade hf_mhnmt."
+            )
+        for heads in (self.encoder_attention_heads, self.decoder_attention_heads):
+            if heads < 1 or (self.head_dim is None and self.d_model % heads):
+                raise ValueError(f"d_model ({self.d_model}) cannot be divided among {heads} attention heads.")
+        if self.attention_radius is not None and self.attention_radius < 0:
+            raise ValueError(f"attention_radius must be 0 or more, or None, not {self.attention_radius}.")
+        super().__post_init__(**kwargs)
+
+    @classmethod
+    def from_preset(cls, name: str, **overrides: Any) -> Self:
+        """The paper's `base` or `big` model, or a `tiny` one that trains on a CPU."""
+        if name not in PRESETS:
+            raise ValueError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
+        return cls(**{**PRESETS[name], **overrides})

@@ -1,0 +1,209 @@
+"""The Transformer (Vaswani et al. 2017) as a Hugging Face model, and the base of the other architectures."""
+
+from typing import Any
+
+from torch import Tensor, nn
+from transformers import GenerationMixin, PreTrainedModel
+from transformers import initialization as init
+from transformers.cache_utils import DynamicCache, EncoderDecoderCache
+from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput, Seq2SeqModelOutput
+from transformers.utils import can_return_tuple
+from transformers.utils.deprecation import deprecate_kwarg
+
+from .configuration_transformer import TransformerConfig
+from .loss import shift_right, translation_loss
+from .stack import Encoder, Stack, requested
+
+DEFAULT_MAX_LENGTH = 512
+
+accepts_past_key_values = deprecate_kwarg("past_key_values", "5.40.0", new_name="cache")
+
+
+class TransformerPreTrainedModel(PreTrainedModel):
+    config: TransformerConfig
+    config_class: type[TransformerConfig] = TransformerConfig
+    base_model_prefix = "model"
+    supports_gradient_checkpointing = True
+    _supports_sdpa = True
+    _no_split_modules = ("Layer",)
+
+    def _init_weights(self, module: nn.Module) -> None:
+        if getattr(module, "starts_at_zero", False):
+            for parameter in module.parameters():
+                init.zeros_(parameter)
+        elif isinstance(module, nn.Linear):
+            init.xavier_uniform_(module.weight)
+            if module.bias is not None:
+                init.zeros_(module.bias)
+        elif isinstance(module, nn.Embedding):
+            init.normal_(module.weight, std=self.config.d_model**-0.5)
+        else:
+            super()._init_weights(module)
+
+
+class TransformerModel(TransformerPreTrainedModel):
+    """The encoder and decoder without the vocabulary projection."""
+
+    _keys_to_ignore_on_load_unexpected = (r"^lm_head\.",)
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__(config)
+        self.encoder = Encoder(config)
+        self.decoder = Stack(config, config.decoder_layers, is_decoder=True)
+        self.target_embed_tokens = None
+        if config.target_vocab_size is not None:
+            self.target_embed_tokens = nn.Embedding(config.target_vocab_size, config.d_model)
+        self.add_parts()
+        self.post_init()
+
+    def add_parts(self) -> None:
+        """Where an architecture plugs its own modules into the stack."""
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.encoder.embed_tokens
+
+    def set_input_embeddings(self, value: nn.Embedding) -> None:
+        self.encoder.embed_tokens = value
+
+    def embed_target(self, ids: Tensor) -> Tensor:
+        return (self.target_embed_tokens or self.encoder.embed_tokens)(ids)
+
+    def encode(self, *args: Any, **kwargs: Any) -> BaseModelOutput:
+        """Compute everything that does not depend on the decoder's input."""
+        return self.encoder(*args, **kwargs)
+
+    def decoder_memories(self, encoder_outputs: BaseModelOutput) -> Any:
+        """What the decoder layers' `context` modules read."""
+        return None
+
+    @can_return_tuple
+    @accepts_past_key_values
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        decoder_attention_mask: Tensor | None = None,
+        encoder_outputs: BaseModelOutput | tuple[Tensor, ...] | None = None,
+        cache: EncoderDecoderCache | None = None,
+        inputs_embeds: Tensor | None = None,
+        decoder_inputs_embeds: Tensor | None = None,
+        use_cache: bool | None = None,
+        **kwargs: Any,
+    ) -> Seq2SeqModelOutput:
+        """Source `input_ids` [b, s] and `decoder_input_ids` [b, n] give decoder states [b, n, d].
+
+        With no decoder input at all the decoder reads the shifted source, as BART's does.
+        """
+        if decoder_inputs_embeds is None:
+            if decoder_input_ids is None:
+                if input_ids is None:
+                    raise ValueError("Give decoder_input_ids, decoder_inputs_embeds or input_ids.")
+                decoder_input_ids = shift_right(input_ids, self.config)
+            decoder_inputs_embeds = self.embed_target(decoder_input_ids)
+        if encoder_outputs is None:
+            encoder_outputs = self.encode(input_ids, attention_mask, inputs_embeds, **kwargs)
+        encoded = BaseModelOutput(*encoder_outputs) if isinstance(encoder_outputs, tuple) else encoder_outputs
+        if cache is None and (self.config.use_cache and not self.training if use_cache is None else use_cache):
+            cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
+
+        source, memories = encoded.last_hidden_state, self.decoder_memories(encoded)
+        trace = self.decoder.trace(
+            decoder_inputs_embeds, decoder_attention_mask, source, attention_mask, memories, cache
+        )
+        states = requested(self.config, "output_hidden_states", kwargs)
+        attentions = requested(self.config, "output_attentions", kwargs)
+        return Seq2SeqModelOutput(
+            last_hidden_state=trace.last,
+            cache=cache,
+            decoder_hidden_states=trace.hidden_states() if states else None,
+            decoder_attentions=trace.self_attentions() if attentions else None,
+            cross_attentions=trace.cross_attentions() if attentions else None,
+            encoder_last_hidden_state=source,
+            encoder_hidden_states=encoded.hidden_states,
+            encoder_attentions=encoded.attentions,
+        )
+
+
+class TransformerForConditionalGeneration(TransformerPreTrainedModel, GenerationMixin):
+    """The Transformer with its vocabulary projection, loss and `generate()`.
+
+    Example:
+        >>> import torch
+        >>> model = TransformerForConditionalGeneration(TransformerConfig.from_preset("tiny", vocab_size=100))
+        >>> model(input_ids=torch.tensor([[5, 6, 1]]), labels=torch.tensor([[7, 1]])).logits.shape
+        torch.Size([1, 2, 100])
+    """
+
+    bare_model_class: type[TransformerModel] = TransformerModel
+
+    def __init__(self, config: TransformerConfig) -> None:
+        super().__init__(config)
+        self.model = self.bare_model_class(config)
+        self.lm_head = nn.Linear(config.d_model, config.target_vocab_size or config.vocab_size, config.output_bias)
+        embeddings = "target_embed_tokens" if config.target_vocab_size else "encoder.embed_tokens"
+        self._tied_weights_keys = {"lm_head.weight": f"model.{embeddings}.weight"}
+        self.allow_long_output()
+        self.post_init()
+
+    def allow_long_output(self) -> None:
+        """Replace transformers' default of 20 tokens, unless the generation config states a length."""
+        if self.generation_config.max_length is None and self.generation_config.max_new_tokens is None:
+            self.generation_config.max_length = min(DEFAULT_MAX_LENGTH, self.config.max_position_embeddings)
+
+    def adjust_generation_fn(self, *args: Any, **kwargs: Any) -> None:
+        # from_pretrained calls this to replace the generation config with the checkpoint's.
+        super().adjust_generation_fn(*args, **kwargs)
+        self.allow_long_output()
+
+    def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
+        return shift_right(labels, self.config)
+
+    @can_return_tuple
+    @accepts_past_key_values
+    def forward(
+        self,
+        input_ids: Tensor | None = None,
+        attention_mask: Tensor | None = None,
+        decoder_input_ids: Tensor | None = None,
+        decoder_attention_mask: Tensor | None = None,
+        encoder_outputs: BaseModelOutput | tuple[Tensor, ...] | None = None,
+        cache: EncoderDecoderCache | None = None,
+        inputs_embeds: Tensor | None = None,
+        decoder_inputs_embeds: Tensor | None = None,
+        labels: Tensor | None = None,
+        use_cache: bool | None = None,
+        loss_weights: Tensor | None = None,
+        num_items_in_batch: Tensor | int | None = None,
+        **kwargs: Any,
+    ) -> Seq2SeqLMOutput:
+        """Gives logits [b, n, vocabulary], and a loss if there are `labels`.
+
+        Args:
+            labels: [b, n], -100 where no loss is taken. Shifted, they are the default decoder input.
+            loss_weights: [b, n], a factor on each label's loss.
+        """
+        if labels is not None:
+            use_cache = False
+            if decoder_input_ids is None and decoder_inputs_embeds is None:
+                decoder_input_ids = shift_right(labels, self.config)
+        outputs = self.model(
+            input_ids=input_ids,
+            attention_mask=attention_mask,
+            decoder_input_ids=decoder_input_ids,
+            decoder_attention_mask=decoder_attention_mask,
+            encoder_outputs=encoder_outputs,
+            cache=cache,
+            inputs_embeds=inputs_embeds,
+            decoder_inputs_embeds=decoder_inputs_embeds,
+            use_cache=use_cache,
+            **{**kwargs, "return_dict": True},
+        )
+        states = outputs.last_hidden_state
+        logits = self.lm_head(states * self.config.d_model**-0.5 if self.config.scale_output else states)
+        loss = None
+        if labels is not None:
+            smoothing = self.config.label_smoothing if self.training else 0.0
+            loss = translation_loss(logits, labels, smoothing, loss_weights, num_items_in_batch)
+        rest = {name: value for name, value in outputs.items() if name != "last_hidden_state"}
+        return Seq2SeqLMOutput(loss=loss, logits=logits, **rest)

@@ -1,0 +1,135 @@
+"""Sentences to token ids and back for one direction, with whatever the model's family uses to name that direction."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from transformers import PreTrainedConfig, PreTrainedTokenizerBase
+
+
+class SentenceCodec:
+    """Knows T5's task prefixes, Marian's `>>xx<<` tags, and the language tokens of M2M100, NLLB and mBART.
+
+    A language that is not given is the model's own, and otherwise the source is English.
+
+    Attributes:
+        prefix: Put before every source sentence.
+        generate_options: What `generate()` needs for this direction, such as a forced language token.
+    """
+
+    def __init__(
+        self,
+        config: PreTrainedConfig,
+        tokenizer: PreTrainedTokenizerBase,
+        src_lang: str | None = None,
+        tgt_lang: str | None = None,
+        prefix: str | None = None,
+    ) -> None:
+        self.tokenizer = tokenizer
+        self.src_lang = self._own_language(config, "source", src_lang)
+        self.tgt_lang = self._own_language(config, "target", tgt_lang)
+        self.generate_options: dict[str, Any] = {}
+        self._tokenizer_languages: dict[str, str] = {}
+
+        prefix = getattr(config, "prefix", None) or None if prefix is None else prefix
+        if language_tokens := self._language_tokens():
+            self._use_language_tokens(language_tokens)
+        elif prefix is None and (tags := getattr(tokenizer, "supported_language_codes", None)):
+            prefix = f">>{self._choose('target', self.tgt_lang, [tag[2:-2] for tag in tags])}<< "
+        elif tasks := _translation_tasks(config):
+            prefix = self._use_task(tasks, prefix)
+        self.prefix = prefix or ""
+        self.src_lang = self.src_lang or "en"
+
+    @staticmethod
+    def find_language(language: str, known: Collection[str]) -> str | None:
+        """The model's own code for `language`: the same, or with a region or script added (`de` finds `de_DE`)."""
+        return language if language in known else next((code for code in known if code.split("_")[0] == language), None)
+
+    def encode_sources(self, sentences: Sequence[str]) -> list[list[int]]:
+        return self._encode(text=[self.prefix + sentence for sentence in sentences]) if sentences else []
+
+    def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
+        """As labels. Drafts and target context are encoded in the same way."""
+        return self._encode(text_target=list(sentences)) if sentences else []
+
+    def decode(self, ids: Sequence[int], clean_up_spaces: bool = False) -> str:
+        kept = [token for token in ids if token not in self._forced_tokens]
+        text = self.tokenizer.decode(kept, skip_special_tokens=True, clean_up_tokenization_spaces=clean_up_spaces)
+        # A sentence never holds a line break, whatever the model wrote.
+        return " ".join(text.splitlines()).strip()
+
+    @property
+    def _forced_tokens(self) -> list[int | None]:
+        return [self.generate_options.get(name) for name in ("forced_bos_token_id", "decoder_start_token_id")]
+
+    def _encode(self, **text: list[str]) -> list[list[int]]:
+        with self._languages_set():
+            return self.tokenizer(**text, truncation=False, verbose=False)["input_ids"]
+
+    @contextmanager
+    def _languages_set(self) -> Iterator[None]:
+        """The tokenizer may be the user's own, or serve another direction, so its languages are put back."""
+        before = {name: getattr(self.tokenizer, name) for name in self._tokenizer_languages}
+        try:
+            for name, code in self._tokenizer_languages.items():
+                setattr(self.tokenizer, name, code)
+            yield
+        finally:
+            for name, code in before.items():
+                setattr(self.tokenizer, name, code)
+
+    def _own_language(self, config: PreTrainedConfig, side: str, asked: str | None) -> str | None:
+        own = getattr(config, f"{side}_lang", None)
+        marian = getattr(self.tokenizer, f"{side}_lang", None)
+        if own is None and isinstance(marian, str) and len(marian) == 2:  # longer codes can name a group of languages
+            own = marian
+        if own and asked and not self.find_language(asked, [own]):
+            raise ValueError(f"This model's {side} language is {own}, not {asked}.")
+        return asked or own
+
+    def _choose(self, side: str, language: str | None, known: Collection[str]) -> str:
+        if code := language and self.find_language(language, known):
+            return code
+        cause = f"has no {side} language {language!r}" if language else f"needs a {side} language"
+        raise ValueError(f"This model {cause}. It knows: {', '.join(sorted(known))}.")
+
+    def _language_tokens(self) -> dict[str, int]:
+        tokenizer = self.tokenizer
+        if not hasattr(tokenizer, "src_lang"):
+            return {}
+        nllb = {token: id_ for token, id_ in tokenizer.get_added_vocab().items() if re.fullmatch(r"\w{3}_\w{4}", token)}
+        return dict(getattr(tokenizer, "lang_code_to_id", None) or nllb)
+
+    def _use_language_tokens(self, tokens: dict[str, int]) -> None:
+        self.src_lang = self.src_lang or self.tokenizer.src_lang
+        self.tgt_lang = self.tgt_lang or self.tokenizer.tgt_lang
+        source, target = self._choose("source", self.src_lang, tokens), self._choose("target", self.tgt_lang, tokens)
+        self._tokenizer_languages = {"src_lang": source, "tgt_lang": target}
+        # The first mBART ends its labels with the language and starts decoding from it. The others write it first.
+        ends_with_language = self.encode_targets([""])[0][-1] == tokens[target]
+        starts = ends_with_language and not getattr(self.tokenizer, "legacy_behaviour", False)
+        self.generate_options["decoder_start_token_id" if starts else "forced_bos_token_id"] = tokens[target]
+
+    def _use_task(self, tasks: dict[tuple[str, str], dict[str, Any]], prefix: str | None) -> str | None:
+        for (source, target), options in tasks.items():
+            if self.find_language(self.src_lang or source, [source]) and self.find_language(
+                self.tgt_lang or target, [target]
+            ):
+                self.src_lang, self.tgt_lang = source, target
+                self.generate_options = {k: v for k, v in options.items() if k not in ("prefix", "max_length")}
+                return options.get("prefix") if prefix is None else prefix
+        if prefix is None:
+            known = ", ".join(f"{source} to {target}" for source, target in tasks)
+            raise ValueError(
+                f"This model translates {known}, not {self.src_lang or 'en'} to {self.tgt_lang or 'anything'}. "
+                "If it was trained for another pair, give it that pair's `prefix`."
+            )
+        return prefix
+
+
+def _translation_tasks(config: PreTrainedConfig) -> dict[tuple[str, str], dict[str, Any]]:
+    tasks = getattr(config, "task_specific_params", None) or {}
+    matches = ((re.fullmatch(r"translation_(.+)_to_(.+)", name), options) for name, options in tasks.items())
+    return {(match[1], match[2]): options for match, options in matches if match}

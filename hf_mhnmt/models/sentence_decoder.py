@@ -1,0 +1,112 @@
+"""Batched `generate()` over tokenised sentences."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from transformers import LogitsProcessor, LogitsProcessorList, PreTrainedModel
+
+from .batching import Example, pad_batch
+from .sentence_codec import SentenceCodec
+
+DEFAULT_BEAMS = 4
+DEFAULT_BATCH_SIZE = 32
+
+
+class Hypothesis(NamedTuple):
+    text: str
+    ids: list[int]  # as generate() gave them, without padding
+    unfinished: bool  # stopped by the length limit
+
+
+def position_limit(model: PreTrainedModel) -> int:
+    return getattr(model.config, "max_position_embeddings", None) or 1024
+
+
+class SentenceDecoder:
+    """Translates examples in batches of similar length. `options` are those of `generate()`."""
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        codec: SentenceCodec,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+        clean_up_spaces: bool = False,
+        **options: Any,
+    ) -> None:
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be 1 or more, not {batch_size}.")
+        self.model = model
+        self.codec = codec
+        self.batch_size = batch_size
+        self.clean_up_spaces = clean_up_spaces
+
+        if given := options.pop("generation_config", None):
+            settings = given.to_diff_dict().items()
+            options = {k: v for k, v in settings if k != "transformers_version" and not k.startswith("_")} | options
+        self.options = {"num_beams": model.generation_config.num_beams or DEFAULT_BEAMS} | codec.generate_options
+        self.options |= {name: value for name, value in options.items() if value is not None}
+        if self.options["num_beams"] == 1:  # generate() warns of beam settings without beams
+            self.options |= {"early_stopping": False, "length_penalty": 1.0}
+        new_tokens, length = self.options.pop("max_new_tokens", None), self.options.pop("max_length", None)
+        self.stated_limit = new_tokens or (length and length - 1)
+        ends = self.options.get("eos_token_id", model.generation_config.eos_token_id)
+        self.end_tokens: list[int] = [] if ends is None else ends if isinstance(ends, list) else [ends]
+
+    def __call__(
+        self, examples: Sequence[Example], advance: Callable[[int], object] = lambda count: None
+    ) -> list[list[Hypothesis]]:
+        """Each example's hypotheses, best first. `advance` hears how many examples each batch finished."""
+        order = sorted(range(len(examples)), key=lambda index: -len(examples[index]["input_ids"]))
+        results: dict[int, list[Hypothesis]] = {}
+        for start in range(0, len(order), self.batch_size):
+            indices = order[start : start + self.batch_size]
+            results.update(zip(indices, self._generate([examples[index] for index in indices]), strict=True))
+            advance(len(indices))
+        return [results[index] for index in range(len(examples))]
+
+    def draft(self, sentences: Sequence[str], advance: Callable[[int], object] = lambda count: None) -> dict[str, str]:
+        """The best translation of each sentence on its own."""
+        results = self([{"input_ids": ids} for ids in self.codec.encode_sources(sentences)], advance)
+        return {sentence: hypotheses[0].text for sentence, hypotheses in zip(sentences, results, strict=True)}
+
+    def _limit(self, example: Example) -> int:
+        """The most new tokens. It depends on the sentence alone, so its batch cannot change its translation."""
+        least = self.options.get("min_new_tokens") or self.options.get("min_length") or 0
+        return min(self.stated_limit or least + 3 * len(example["input_ids"]) + 10, position_limit(self.model) - 1)
+
+    @torch.inference_mode()
+    def _generate(self, examples: list[Example]) -> list[list[Hypothesis]]:
+        batch = pad_batch(examples, self.codec.tokenizer.pad_token_id or 0)
+        limits = [self._limit(example) for example in examples]
+        processors = LogitsProcessorList(self.options.get("logits_processor", []))
+        if self.end_tokens and not self.stated_limit:
+            processors.append(_EndAtLimit(torch.tensor(limits, device=self.model.device), self.end_tokens[0]))
+        fixed = {"max_new_tokens": max(limits), "max_length": None, "return_dict_in_generate": False}
+        sequences = self.model.generate(
+            **{name: tensor.to(self.model.device) for name, tensor in batch.items()},
+            **self.options | fixed | {"logits_processor": processors},
+        )
+        return [
+            [self._hypothesis(ids, limit) for ids in group]
+            for group, limit in zip(sequences.unflatten(0, (len(examples), -1)).tolist(), limits, strict=True)
+        ]
+
+    def _hypothesis(self, ids: list[int], limit: int) -> Hypothesis:
+        # The search starts at 1 because several families begin decoding from their end token.
+        end = next((index for index in range(1, len(ids)) if ids[index] in self.end_tokens), len(ids) - 1)
+        return Hypothesis(self.codec.decode(ids[1 : end + 1], self.clean_up_spaces), ids[: end + 1], end >= limit)
+
+
+class _EndAtLimit(LogitsProcessor):
+    def __init__(self, limits: Tensor, end_token: int) -> None:
+        self.limits = limits
+        self.end_token = end_token
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        reached = (self.limits <= input_ids.shape[1]).repeat_interleave(len(scores) // len(self.limits))
+        if reached.any():
+            scores = scores.masked_fill(reached[:, None], -torch.inf)
+            scores[reached, self.end_token] = 0
+        return scores
