@@ -1,0 +1,5 @@
+"""The context weights that ship with the package, and their assembly onto the backbone."""
+
+from .assembly import bundled_model, bundled_pairs, is_bundled
+
+__all__ = ["bundled_model", "bundled_pairs", "is_bundled"]

@@ -1,0 +1,1 @@
+"""How a model is run: the precision of its arithmetic."""

@@ -1,0 +1,1 @@
+"""Bytes to sentences and back. Nothing here knows of torch."""

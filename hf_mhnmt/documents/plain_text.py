@@ -1,0 +1,60 @@
+"""The layout of plain text: which lines run on into the next, and what at a line's start is not prose."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from .encodings import split_lines
+from .sentences import Span, has_words
+
+_MARGIN = re.compile(r"\s*(?P<marker>(?:[-*+•–—]|[#>]+|\d{1,2}[.)])\s+)?")
+_ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)]*$")
+WRAP_WIDTHS = range(40, 121)
+
+
+class _Line(NamedTuple):
+    text: str  # with its indent, without trailing space
+    prose: Span
+    has_marker: bool
+
+
+def prose_spans(text: str) -> Iterator[Span]:
+    """Stretches of running prose: a line, or the lines of a hard-wrapped paragraph, without indent or list marker."""
+    for is_prose, group in groupby(_lines(text), key=lambda line: has_words(line.text)):
+        if is_prose:
+            yield from _join_wrapped(list(group))
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    offset = 0
+    for line, ending in split_lines(text):
+        content = line.rstrip()
+        margin = _MARGIN.match(content)
+        assert margin is not None
+        yield _Line(content, Span(offset + margin.end(), offset + len(content)), margin["marker"] is not None)
+        offset += len(line) + len(ending)
+
+
+def _join_wrapped(lines: list[_Line]) -> Iterator[Span]:
+    width = max(len(line.text) for line in lines)
+
+    def is_full(line: _Line, following: _Line) -> bool:
+        # Wrapping by hand is ragged, hence the slack.
+        return width in WRAP_WIDTHS and len(line.text) + 1 + len(following.text.split()[0]) > 0.85 * width
+
+    open_ends = [(a, b) for a, b in pairwise(lines) if not _ENDS_SENTENCE.search(a.text) and not b.has_marker]
+    wrapped = bool(open_ends) and sum(is_full(*pair) for pair in open_ends) > len(open_ends) / 2
+
+    first = lines[0]
+    for line, following in pairwise(lines):
+        # A list of lower-case entries does not run on; a sentence that began with a capital does.
+        continues = _begins_lower(following) and not _begins_lower(first) and not _ENDS_SENTENCE.search(line.text)
+        if following.has_marker or not (continues or (wrapped and is_full(line, following))):
+            yield Span(first.prose.start, line.prose.end)
+            first = following
+    yield Span(first.prose.start, lines[-1].prose.end)
+
+
+def _begins_lower(line: _Line) -> bool:
+    return line.text[len(line.text) - (line.prose.end - line.prose.start)].islower()

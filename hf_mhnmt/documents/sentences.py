@@ -1,0 +1,68 @@
+"""Find sentences as offsets, so that whatever lies between them can be put back exactly."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import sentencex
+
+_QUOTES = '"“”„«»'
+# Places to cut an over-long sentence, best first.
+_CUTS = [re.compile(pattern) for pattern in (r"[.!?;:]\s+|[。！？；]", r"[,)–—]\s+|[，、]", r"\s+")]
+_SPACES = re.compile(r"[^\S\xa0\u202f]+")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+    def of(self, text: str) -> str:
+        """The span's text on one line."""
+        return _SPACES.sub(" ", text[self.start : self.end])
+
+
+def trimmed(text: str, start: int, end: int) -> Span:
+    piece = text[start:end]
+    start += len(piece) - len(piece.lstrip())
+    return Span(start, start + len(piece.strip()))
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def sentence_spans(text: str, span: Span, language: str) -> list[Span]:
+    """The sentences of a stretch of running prose. Together they cover all of it but white space."""
+    prose = re.sub(r"\s", " ", text[span.start : span.end])
+    starts = {0, *_starts(prose, language), len(prose)}
+    # The splitter keeps a quotation whole, and a model that is given several sentences at once drops some.
+    unquoted = re.sub(f"[{_QUOTES}]", " ", prose)
+    if unquoted != prose:
+        for start in _starts(unquoted, language):
+            gap = prose[max(0, start - 3) : start]
+            if gap.endswith(" ") and not any(quote in gap for quote in _QUOTES):
+                starts.add(start)
+    spans = (trimmed(text, span.start + start, span.start + end) for start, end in pairwise(sorted(starts)))
+    return [span for span in spans if span.end > span.start]
+
+
+def _starts(prose: str, language: str) -> list[int]:
+    return [sentence["start_index"] for sentence in sentencex.get_sentence_boundaries(language, prose)]
+
+
+def pieces_that_fit(text: str, span: Span, fits: Callable[[str], bool]) -> Iterator[Span]:
+    """Halve a sentence, at punctuation near its middle if there is any, until every piece `fits`."""
+    length = span.end - span.start
+    if length < 2 or fits(span.of(text)):
+        yield span
+        return
+    middle = span.start + length // 2
+    cut = middle
+    for pattern in _CUTS:
+        if ends := [match.end() for match in pattern.finditer(text, span.start + length // 5, span.end - length // 5)]:
+            cut = min(ends, key=lambda end: abs(end - middle))
+            break
+    cut = min(cut, span.end - 1)
+    yield from pieces_that_fit(text, trimmed(text, span.start, cut), fits)
+    yield from pieces_that_fit(text, trimmed(text, cut, span.end), fits)

@@ -1,0 +1,1 @@
+"""The full pipeline: the base one, extended to whole documents."""
