@@ -1,0 +1,40 @@
+"""Import a T5, Marian, M2M100, NLLB, BART or mBART model."""
+
+import argparse
+import logging
+from pathlib import Path
+
+from ..atomic import new_folder, require_empty
+from ..errors import InputError
+from .model_options import hide_weight_bars
+
+logger = logging.getLogger(__name__)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="a folder or a Hub name")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
+    parser.add_argument(
+        "--architecture",
+        choices=("transformer", "multihop"),
+        default="transformer",
+        help="multihop adds context weights, which change nothing until they are trained (default: transformer)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    require_empty(arguments.output)
+
+    from ..loading import load_into_stack
+    from ..models.modeling_multihop import MultiHopForConditionalGeneration
+
+    hide_weight_bars()
+    model, tokenizer = load_into_stack(arguments.name)
+    if isinstance(model, MultiHopForConditionalGeneration):
+        raise InputError(f"{arguments.name} is already a multi-hop model.")
+    if arguments.architecture == "multihop":
+        model = MultiHopForConditionalGeneration.from_backbone(model)
+    with new_folder(arguments.output) as folder:
+        model.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+    logger.info(f"Saved {arguments.name} as a {model.config.model_type} model in {arguments.output}.")

@@ -1,0 +1,64 @@
+"""The options that choose and run a model, shared by `translate` and `evaluate`."""
+
+import argparse
+import warnings
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+
+if TYPE_CHECKING:
+    from ..translation.pipeline import TranslationPipeline
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--to", dest="target", required=True, metavar="LANG", help="target language, such as de")
+    add("--from", dest="source", metavar="LANG", help="source language (default: the model's own, else en)")
+    add("--model", help="a folder or a Hub name (default: chosen for the language pair)")
+    add("--no-context", dest="context", action="store_false", help="take every sentence on its own")
+    add("--beams", type=_positive, metavar="N", help="beam size (default: the model's own, else 4)")
+    add("--batch-size", type=_positive, metavar="N", help="sentences a batch (default: 32)")
+    add("--precision", choices=("auto", "fp32", "bf16", "int8"), default="auto", help="default: as the model was saved")
+    add("--device", help="cpu, cuda, cuda:1, mps, ... (default: an accelerator if there is one)")
+
+
+def hide_weight_bars() -> None:
+    """Hide transformers' bars for loading and saving weights, and keep those for downloads."""
+    from huggingface_hub.utils import enable_progress_bars
+    from transformers.utils.logging import disable_progress_bar
+
+    with warnings.catch_warnings(action="ignore"):  # one of the two warns if the environment has decided
+        disable_progress_bar()
+        enable_progress_bars()
+
+
+def open_pipeline(arguments: argparse.Namespace) -> "TranslationPipeline":
+    import torch
+
+    from ..loading import load_pretrained
+    from ..translation.default_models import default_model
+    from ..translation.pipeline import TranslationPipeline
+
+    hide_weight_bars()
+    try:
+        torch.empty(0, device=arguments.device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"Cannot use the device {arguments.device!r}: {str(error).splitlines()[0]}") from None
+    model, tokenizer = load_pretrained(arguments.model or default_model(arguments.source, arguments.target))
+    return TranslationPipeline(
+        model,
+        tokenizer,
+        src_lang=arguments.source,
+        tgt_lang=arguments.target,
+        context=arguments.context,
+        num_beams=arguments.beams,
+        batch_size=arguments.batch_size,
+        precision=arguments.precision,
+        device=arguments.device,
+    )

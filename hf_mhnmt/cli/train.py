@@ -1,0 +1,29 @@
+"""Train a model from a recipe."""
+
+import argparse
+import contextlib
+import os
+import sys
+from pathlib import Path
+
+from .model_options import hide_weight_bars
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("recipe", type=Path, metavar="RECIPE.yaml")
+    parser.add_argument("overrides", nargs="*", metavar="dotted.key=value", help="such as output_dir=runs/first")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    # Logits are large and short-lived. Without huge pages, a quarter of a CPU step goes to page faults.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+    from ..training.recipe import load_recipe
+
+    recipe = load_recipe(arguments.recipe, arguments.overrides)
+
+    from ..training.run import train
+
+    hide_weight_bars()
+    with contextlib.redirect_stdout(sys.stderr):  # the Trainer prints its progress
+        train(recipe)

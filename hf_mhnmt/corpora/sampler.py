@@ -1,0 +1,33 @@
+"""Batches that hold a number of tokens rather than a number of sentences."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+
+class TokenBatchSampler:
+    """Groups examples of similar length so that a padded batch holds at most `budget` tokens a side.
+
+    An example longer than the budget makes a batch of its own. Every epoch has other batches, but as many.
+    """
+
+    def __init__(self, lengths: Sequence[int] | np.ndarray, budget: int, seed: int) -> None:
+        self.lengths = np.asarray(lengths)
+        self.seed = seed
+        self.epoch = 0
+        self.starts: list[int] = []
+        for position, length in enumerate(np.sort(self.lengths).tolist()):
+            if not self.starts or (position - self.starts[-1] + 1) * length > budget:
+                self.starts.append(position)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[list[int]]:
+        rng = np.random.default_rng([self.seed, self.epoch])
+        by_length = np.lexsort([rng.random(len(self.lengths)), self.lengths])
+        batches = np.split(by_length, self.starts[1:])
+        return (batches[index].tolist() for index in rng.permutation(len(batches)))

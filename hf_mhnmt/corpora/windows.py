@@ -1,0 +1,51 @@
+"""A sentence with the sentences before it: the unit that a document model trains on."""
+
+import random
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from .readers import ContrastiveExample, Document, Pair
+
+INTERJECTION_WORDS = 3
+INTERJECTION_RATE = 0.25
+POOL_SIZE = 2000
+
+
+class Window(NamedTuple):
+    source: str
+    target: str
+    context: list[Pair]  # oldest first; a target is empty where the corpus has none
+    incorrect: tuple[str, ...] = ()  # rival translations of a contrastive example
+
+
+def document_windows(document: Document, size: int) -> list[Window]:
+    """A window for each sentence. None reaches outside the document."""
+    return [Window(*pair, document[max(0, index - size) : index]) for index, pair in enumerate(document)]
+
+
+def contrastive_window(example: ContrastiveExample, size: int) -> Window:
+    targets = example.target_context or [""] * len(example.source_context)
+    context = [Pair(*pair) for pair in zip(example.source_context, targets, strict=True)]
+    return Window(example.source, example.correct, context[max(0, len(context) - size) :], tuple(example.incorrect))
+
+
+def with_distractors(windows: Iterable[Window], size: int, rng: random.Random) -> Iterator[Window]:
+    """Fill some of each window's free slots with unrelated context from earlier in the stream.
+
+    Contrastive sets give one sentence of context, and real documents fill the window. An unrelated sentence before the
+    true context teaches that the nearest noun wins. An interjection after it teaches to look past a line without one.
+    """
+    pool: list[Pair] = []
+    interjections: list[Pair] = []
+    for window in windows:
+        context = list(window.context)
+        if context and len(context) < size and interjections and rng.random() < INTERJECTION_RATE:
+            context.append(rng.choice(interjections))
+        if context and pool:
+            context = rng.choices(pool, k=rng.randint(0, size - len(context))) + context
+        yield window._replace(context=context)
+
+        for pair in window.context:
+            for kept in [pool, interjections] if len(pair.source.split()) <= INTERJECTION_WORDS else [pool]:
+                kept.append(pair)
+                del kept[:-POOL_SIZE]

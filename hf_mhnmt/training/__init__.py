@@ -1,0 +1,1 @@
+"""`mhnmt train`: the recipe, the trainer, and the run that joins them."""
