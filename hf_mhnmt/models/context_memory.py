@@ -11,9 +11,6 @@ from .loss import shift_right
 from .modeling_transformer import TransformerModel
 from .stack import Stack, Trace
 
-# Sentences are encoded in groups of similar length: a window's sentences differ too much to pad to one length.
-GROUP_SIZE = 24
-
 
 class Sentences(NamedTuple):
     ids: Tensor  # [b, K, L], oldest sentence first
@@ -106,7 +103,9 @@ def _fill(run: Callable[[Tensor], list[Tensor]], present: Tensor, sides: list[Se
     rows = present.flatten().nonzero()[:, 0]
     if not len(rows):
         return [None] * len(sides)
-    groups = rows[sides[-1].mask.flatten(0, 1)[rows].sum(-1).argsort(stable=True)].split(GROUP_SIZE)
+    # A window's sentences differ too much to pad to one length, so each power of two makes a group.
+    octaves = sides[-1].mask.flatten(0, 1)[rows].sum(-1).clamp(min=8).log2().ceil()
+    groups = [rows[octaves == octave] for octave in octaves.unique()]
     results = [run(group) for group in groups]
     memories: list[Memory | None] = []
     for side, parts in zip(sides, zip(*results, strict=True), strict=True):

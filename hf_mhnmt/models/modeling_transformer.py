@@ -156,6 +156,12 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
         super().adjust_generation_fn(*args, **kwargs)
         self.allow_long_output()
 
+    def generate(self, inputs: Tensor | None = None, generation_config: Any = None, *args: Any, **kwargs: Any) -> Any:
+        """transformers' `generate()`."""
+        if generation_config is None and kwargs.get("max_new_tokens") is not None:
+            kwargs.setdefault("max_length", None)  # or it warns of a clash with our default
+        return super().generate(inputs, generation_config, *args, **kwargs)
+
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         return shift_right(labels, self.config)
 
