@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+from tiny import CORPUS, ROOT
+
+from hf_mhnmt.cli import main
+from hf_mhnmt.corpora.readers import Corpus
+from hf_mhnmt.corpora.vocabulary import train_tokenizer
+
+settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def example_documents():
+    return list(Corpus(CORPUS / "train.en-de.jsonl", "en", "de").documents())
+
+
+@pytest.fixture(scope="session")
+def example_sentences(example_documents):
+    return [text for document in example_documents for pair in document for text in pair]
+
+
+@pytest.fixture(scope="session")
+def tokenizer(example_sentences):
+    return train_tokenizer(iter(example_sentences), vocab_size=500)
+
+
+@pytest.fixture(scope="session")
+def smoke_transformer(tmp_path_factory):
+    """The folder of a model that has learnt the example corpus by heart."""
+    folder = tmp_path_factory.mktemp("smoke") / "transformer"
+    assert main(["train", str(ROOT / "training/recipes/smoke/transformer.yaml"), f"output_dir={folder}"]) == 0
+    return folder
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    if not (folder := os.environ.get("MHNMT_DATA")) or not Path(folder).is_dir():
+        pytest.skip("MHNMT_DATA does not name a folder of corpora")
+    return Path(folder)

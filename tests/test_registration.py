@@ -1,0 +1,76 @@
+"""Importing the package, and the internals of transformers that this leans on."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+from tiny import ROOT
+from transformers import pipelines
+
+import hf_mhnmt
+from hf_mhnmt.translation import default_models
+
+REGISTERED = """
+from transformers import AutoConfig, pipelines
+assert type(AutoConfig.for_model("mhnmt_multihop")).__name__ == "MultiHopConfig"
+assert pipelines.check_task("translation_en_to_de")[1]["impl"].__name__ == "TranslationPipeline"
+import sys
+assert not {"datasets", "evaluate", "spacy"} & sys.modules.keys()
+"""
+
+
+def python(code):
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "import hf_mhnmt, importlib.util; importlib.util.find_spec('transformers')",
+        "from transformers import pipeline; import hf_mhnmt",
+        "import hf_mhnmt.models.hops",
+        "from hf_mhnmt import TranslationPipeline",
+    ],
+)
+def test_any_order_of_imports_registers_everything(first):
+    assert python(first + REGISTERED + "print('registered')") == "registered\n"
+
+
+def test_help_loads_neither_torch_nor_transformers():
+    code = "import sys; from hf_mhnmt.cli import build_parser; print(build_parser().format_help(), *sys.modules)"
+    words = python(code).split()
+    assert "translate" in words and "torch" not in words and "transformers" not in words
+
+
+def test_the_task_is_listed_and_other_tasks_are_untouched():
+    assert "translation" in pipelines.get_supported_tasks()
+    assert pipelines.check_task("sentiment-analysis")[0] == "text-classification"
+    for task in ("summarization", "translation_en"):
+        with pytest.raises(KeyError):
+            pipelines.check_task(task)
+
+
+def test_the_default_model_is_resolved_only_when_it_is_needed(monkeypatch):
+    asked = []
+    monkeypatch.setattr(default_models, "default_model", lambda *pair: asked.append(pair) or "folder")
+    _, task, options = pipelines.check_task("translation_fr_to_de")
+    assert not asked
+    assert pipelines.get_default_model_and_revision(task, options)[0] == "folder"
+    assert set(asked) == {("fr", "de")}
+
+
+def test_every_public_name_exists():
+    assert all(getattr(hf_mhnmt, name).__name__ == name for name in hf_mhnmt.__all__)
+
+
+def test_the_models_folder_needs_nothing_else_of_the_package():
+    allowed = {"torch", "transformers", "huggingface_hub", *sys.stdlib_module_names}
+    for path in (ROOT / "hf_mhnmt/models").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                assert node.level == 1 or (node.level == 0 and node.module.split(".")[0] in allowed), path
+            elif isinstance(node, ast.Import):
+                assert {name.name.split(".")[0] for name in node.names} <= allowed, path

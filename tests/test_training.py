@@ -1,0 +1,157 @@
+"""Recipes, drafts and `mhnmt train`."""
+
+import json
+
+import pytest
+import torch
+from tiny import CORPUS, LIGHT, ROOT, batch, examples, multihop, same, without
+from transformers import AutoModelForSeq2SeqLM, pipeline
+
+from hf_mhnmt import InputError
+from hf_mhnmt.bundled.context_weights import assemble
+from hf_mhnmt.cli import main
+from hf_mhnmt.codec import Codec
+from hf_mhnmt.corpora.collator import DocumentCollator
+from hf_mhnmt.corpora.drafts import DraftStore
+from hf_mhnmt.models.sentence_decoder import SentenceDecoder
+from hf_mhnmt.training.dataset import DatasetBuilder
+from hf_mhnmt.training.recipe import load_recipe
+from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
+
+SMOKE = ROOT / "training/recipes/smoke/transformer.yaml"
+
+
+@pytest.fixture
+def train_context(smoke_transformer, tmp_path):
+    def run(name, *overrides):
+        settings = ["model.architecture=multihop", f"model.backbone={smoke_transformer}", "model.config={}"]
+        places = [f"output_dir={tmp_path / name}", f"data.cache_dir={tmp_path / 'cache'}"]
+        assert main(["train", str(SMOKE), *settings, *places, "training.max_steps=6", *overrides]) == 0
+        return AutoModelForSeq2SeqLM.from_pretrained(tmp_path / name)
+
+    return run
+
+
+def test_the_smoke_recipe_learns_its_corpus(smoke_transformer, capsys):
+    assert (
+        main(["evaluate", str(CORPUS / "train.en-de.jsonl"), "--to=de", f"--model={smoke_transformer}", "--json"]) == 0
+    )
+    assert json.loads(capsys.readouterr().out)["bleu"] > 90
+    assert AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer).config.use_cache
+
+
+def test_context_training_leaves_the_backbone_and_saves_weights_that_rebuild_the_model(
+    train_context, smoke_transformer, tmp_path
+):
+    model = train_context("model", "training.distillation=1")
+    trained = model.state_dict()
+    backbone = AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer).state_dict()
+    assert all(torch.equal(trained[name], value) for name, value in backbone.items())
+    assert all(value.any() for value in model.context_parameters().values())
+
+    rebuilt, _ = assemble(tmp_path / "model/context.safetensors")
+    assert all(torch.equal(trained[name], value) for name, value in rebuilt.state_dict().items())
+    assert pipeline("translation", model=str(tmp_path / "model"))("I bought a lamp.")[0]["translation_text"].startswith(
+        "Ich"
+    )
+
+
+def test_the_papers_form_trains_every_weight(train_context, smoke_transformer, tmp_path):
+    full = "{context_memory: encoders, hop_rank: null, gate_rank: null, identity_start: false, null_key: false}"
+    trained = train_context("model", f"model.config={full}", "model.freeze_backbone=false").state_dict()
+    backbone = AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer).state_dict()
+    assert not any(torch.equal(trained[name], value) for name, value in backbone.items() if name.endswith("weight"))
+    assert not (tmp_path / "model/context.safetensors").exists()
+
+
+def test_drafts_are_generated_once(train_context, monkeypatch):
+    drafted, draft = [], SentenceDecoder.draft
+    monkeypatch.setattr(
+        SentenceDecoder, "draft", lambda self, texts, *rest: drafted.extend(texts) or draft(self, texts, *rest)
+    )
+    train_context("first")
+    once = len(drafted)
+    assert once == len(set(drafted)) > 0
+    train_context("second", "model.config.window=1")
+    assert len(drafted) == once
+    train_context("third", "drafts.num_beams=1")
+    assert len(drafted) == 2 * once
+
+
+@pytest.mark.parametrize("target_context", ["drafts", "references"])
+def test_windows_stay_in_their_document_and_never_show_the_reference_as_the_draft(
+    target_context, tokenizer, example_documents, tmp_path
+):
+    class Shouting(DraftStore):
+        def __init__(self):
+            pass
+
+        def drafts(self, sources):
+            return {source: source.upper() for source in sources}
+
+    recipe, codec = load_recipe(SMOKE, [f"data.target_context={target_context}"]), Codec(multihop().config, tokenizer)
+    rows = iter(DatasetBuilder(recipe, codec, 3, 256, Shouting()).build(recipe.data.train, tmp_path / "data.arrow"))
+    for document in example_documents:
+        for index, (source, target) in enumerate(document):
+            row, earlier = next(rows), document[:index]
+            texts = [codec.decode(row[name]) for name in ("input_ids", "labels", "draft_ids")]
+            assert texts == [source, target, source.upper()]
+            assert list(map(codec.decode, row["source_context_ids"])) == [pair.source for pair in earlier]
+            expected = [pair.source.upper() if target_context == "drafts" else pair.target for pair in earlier]
+            assert list(map(codec.decode, row["target_context_ids"])) == expected
+
+
+def test_contrastive_examples_weight_the_words_in_dispute(tokenizer, tmp_path):
+    section = f"{{path: {CORPUS / 'contrastive.en-de.jsonl'}, weight: 0.5, contrast_weight: 8}}"
+    recipe, codec = load_recipe(SMOKE, [f"data.train.0={section}"]), Codec(multihop().config, tokenizer)
+    for row in DatasetBuilder(recipe, codec, 0, 256, None).build(recipe.data.train, tmp_path / "data.arrow"):
+        heavy = [label for label, weight in zip(row["labels"], row["loss_weights"], strict=True) if weight == 8]
+        assert set(row["loss_weights"]) == {0.5, 8} and codec.decode(heavy) in codec.decode(row["labels"]).split()[0]
+
+
+def test_distillation_adds_the_divergence_from_the_backbone(tmp_path):
+    model, inputs = multihop(**LIGHT, label_smoothing=0.0).train(), batch(examples())
+    arguments = TranslationTrainingArguments(str(tmp_path), distillation=2.0, use_cpu=True)
+    trainer = TranslationTrainer(model=model, args=arguments, data_collator=DocumentCollator(0))
+    real, output = inputs["labels"] != -100, model(**inputs)
+    teacher = torch.distributions.Categorical(logits=model(**without(inputs, "context", "draft")).logits[real])
+    divergence = torch.distributions.kl_divergence(teacher, torch.distributions.Categorical(logits=output.logits[real]))
+    assert same(trainer.compute_loss(model, inputs), output.loss + 2 * divergence.mean())
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("model.backbon=x", "model: unknown key 'backbon'. Did you mean 'backbone'?"),
+        ("training.learning_rat=1", "Did you mean 'learning_rate'?"),
+        ("model.config.d_modle=8", "Did you mean 'd_model'?"),
+        ("model.config.d_model=wide", "model.config"),
+        ("model.config.d_model=30", "cannot be divided"),
+        ("training.label_smoothing_factor=0.1", "model.config.label_smoothing"),
+        ("data.train.0=missing.jsonl", "there is no file missing.jsonl"),
+        ("data.train.0=$NOT_SET_ANYWHERE/a.jsonl", "NOT_SET_ANYWHERE is not set"),
+        ("data.train.7=x", "Cannot apply"),
+        ("format_version=99", "format_version"),
+        ("seed", "dotted.key=value"),
+    ],
+)
+def test_a_bad_recipe_stops_before_any_work(override, message, tmp_path, capsys):
+    assert main(["train", str(SMOKE), f"output_dir={tmp_path / 'out'}", override]) == 2
+    error = capsys.readouterr().err
+    assert message in error and error.count("\n") == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_folder_with_files_is_not_overwritten(smoke_transformer, capsys):
+    assert main(["train", str(SMOKE), f"output_dir={smoke_transformer}"]) == 2
+    assert "not an empty folder" in capsys.readouterr().err
+
+
+def test_yaml_means_what_people_mean(tmp_path):
+    recipe = load_recipe(
+        SMOKE, ["target_lang=no", "training.learning_rate=3e-4", "training.bf16=true", "output_dir=2024"]
+    )
+    assert (recipe.target_lang, recipe.training["learning_rate"], recipe.training["bf16"]) == ("no", 3e-4, True)
+    (tmp_path / "broken.yaml").write_text("seed: 1\n\tmodel: x\n")
+    with pytest.raises(InputError, match=r"broken.yaml, line 2"):
+        load_recipe(tmp_path / "broken.yaml")

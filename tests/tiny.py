@@ -1,0 +1,90 @@
+"""Tiny random models and inputs."""
+
+from pathlib import Path
+
+import torch
+
+from hf_mhnmt import (
+    MultiHopConfig,
+    MultiHopForConditionalGeneration,
+    TransformerConfig,
+    TransformerForConditionalGeneration,
+)
+from hf_mhnmt.models.batching import pad_batch
+from hf_mhnmt.models.configuration_multihop import LIGHT_FORM
+
+ROOT = Path(__file__).parent.parent
+CORPUS = ROOT / "examples" / "corpus"
+VOCAB = 40
+SIZE = {
+    "vocab_size": VOCAB,
+    "d_model": 16,
+    "encoder_layers": 2,
+    "decoder_layers": 2,
+    "encoder_ffn_dim": 24,
+    "decoder_ffn_dim": 24,
+    "encoder_attention_heads": 2,
+    "decoder_attention_heads": 2,
+    "dropout": 0.0,
+}
+T5_LIKE = {"positions": "relative", "norm": "rms", "pre_norm": True, "bias": False, "gated_ffn": True}
+LIGHT = LIGHT_FORM | {"hop_rank": 2, "gate_rank": 2}
+
+
+def scramble(model):
+    """Move every weight off its initial value, so that no zero or one hides a fault."""
+    generator = torch.Generator().manual_seed(1)
+    with torch.no_grad():
+        for parameter in model.parameters():
+            parameter += 0.2 * torch.randn(parameter.shape, generator=generator)
+    return model.eval()
+
+
+def transformer(**options):
+    torch.manual_seed(0)
+    return scramble(TransformerForConditionalGeneration(TransformerConfig(**SIZE | options)))
+
+
+def multihop(**options):
+    torch.manual_seed(0)
+    return scramble(MultiHopForConditionalGeneration(MultiHopConfig(**SIZE | options)))
+
+
+def examples(context_sizes=(3, 1, 0), with_context=True, seed=0):
+    """Sentences of different lengths, with so many sentences of context each."""
+    generator = torch.Generator().manual_seed(seed)
+
+    def sentence():
+        length = int(torch.randint(2, 12, (), generator=generator))
+        return [*torch.randint(3, VOCAB, (length,), generator=generator).tolist(), 1]
+
+    found = [
+        {
+            "input_ids": sentence(),
+            "labels": sentence(),
+            "draft_ids": sentence(),
+            "source_context_ids": [sentence() for _ in range(size)],
+            "target_context_ids": [sentence() for _ in range(size)],
+        }
+        for size in context_sizes
+    ]
+    return found if with_context else [without(e, "draft", "context") for e in found]
+
+
+def without(inputs, *words):
+    return {name: value for name, value in inputs.items() if not any(word in name for word in words)}
+
+
+def batch(rows):
+    return pad_batch(rows, pad_token_id=0)
+
+
+@torch.no_grad()
+def logits(model, rows):
+    """The logits at the real labels of all rows, one after another."""
+    inputs = batch(rows)
+    return model(**inputs).logits[inputs["labels"] != -100]
+
+
+def same(first, second):
+    return torch.allclose(first, second, atol=1e-4)

@@ -1,0 +1,21 @@
+# A tiny Transformer on the example corpus. It shows in seconds that training works; it cannot translate new text.
+output_dir: runs/smoke-transformer
+target_lang: de
+
+model:
+  preset: tiny
+  vocab_size: 500
+  config: {encoder_layers: 1, decoder_layers: 1, d_model: 64, dropout: 0.0}
+
+data:
+  train: [../../../examples/corpus/train.en-de.jsonl]
+  validation: [../../../examples/corpus/validation.en-de.jsonl]
+
+training:
+  max_steps: 120
+  batch_tokens: 400
+  learning_rate: 6e-3
+  warmup_steps: 15
+  logging_steps: 40
+  eval_strategy: steps
+  save_strategy: "no"
