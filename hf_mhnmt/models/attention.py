@@ -92,9 +92,18 @@ class Attention(nn.Module):
         return project("out_proj", output.flatten(2)), weights
 
 
+class MemoryLayer(DynamicLayer):
+    """The keys and values of a memory. All beams of a sentence have the same, so beam search need not move them."""
+
+    def reorder_cache(self, beam_idx: Tensor) -> None:
+        pass
+
+
 def _store_memory(cache: EncoderDecoderCache, slot: int, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor]:
     # generate() makes one slot a decoder layer; hops need more.
     layers = cache.cross_attention_cache.layers
     layers.extend(DynamicLayer() for _ in range(slot + 1 - len(layers)))
+    if type(layers[slot]) is DynamicLayer:
+        layers[slot] = MemoryLayer()
     cache.is_updated[slot] = True
     return cache.cross_attention_cache.update(key, value, slot)

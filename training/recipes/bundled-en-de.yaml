@@ -36,6 +36,7 @@ training:
   num_train_epochs: 1
   batch_tokens: 600
   learning_rate: 3e-3
+  lr_scheduler_type: linear
   warmup_steps: 30
   distillation: 1.0
   bf16: true
