@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import InputError
 
@@ -15,15 +16,14 @@ def _beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
 
 
-def write_file(path: Path, content: bytes) -> None:
-    if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
-        path.write_bytes(content)
-        return
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """Gives a scratch file that replaces `path` if the block succeeds."""
     path = path.resolve()
     partial = _beside(path)
     try:
         with partial.open("xb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
@@ -31,6 +31,12 @@ def write_file(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    is_stream = path.exists() and not path.is_file()  # a pipe or a device cannot be replaced
+    with path.open("wb") if is_stream else new_file(path) as file:
+        file.write(content)
 
 
 @contextmanager

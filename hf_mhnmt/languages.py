@@ -1,12 +1,14 @@
 """Language codes: users write `de`, and models and corpora say `de`, `deu`, `de_DE` or `deu_Latn`."""
 
 from collections.abc import Collection
+from functools import lru_cache
 
 from langcodes import Language
 
 from .errors import InputError
 
 
+@lru_cache(maxsize=4096)
 def _parse(code: str) -> Language | None:
     try:
         return Language.get(code.removesuffix("_XX")).prefer_macrolanguage()  # XX is mBART's "no region"
@@ -31,3 +33,23 @@ def find_language(language: str, known: Collection[str]) -> str | None:
     same = {code: tag for code in known if (tag := _parse(code)) and tag.language == wanted.language}
     script = wanted.maximize().script
     return min(same, key=lambda code: same[code].maximize().script != script, default=None)
+
+
+_CODE_PAGES = {
+    "cp1250": "bs cs hr hu pl ro sk sl sq",
+    "cp1251": "be bg mk ru sr uk",
+    "cp1252": "af ca da de en es eu fi fr ga gl id is it ms nb nl nn no pt sv sw",
+    "cp1253": "el",
+    "cp1254": "tr",
+    "cp1255": "he",
+    "cp1256": "ar fa ur",
+    "cp1257": "et lt lv",
+    "cp932": "ja",
+    "cp949": "ko",
+}
+
+
+def windows_code_page(languages: Collection[str]) -> str | None:
+    """The legacy encoding in which Windows saves these languages, if they agree on one. English fits them all."""
+    others = {tag.language if (tag := _parse(code)) else code for code in languages} - {"en"} or {"en"}
+    return next((page for page, written in _CODE_PAGES.items() if others <= set(written.split())), None)

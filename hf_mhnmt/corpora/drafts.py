@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
+from ..distributed import is_main_process, on_main_process
 from ..models.sentence_decoder import SentenceDecoder
 
 BATCHES_A_COMMIT = 16
@@ -37,22 +38,27 @@ class DraftStore:
         self.path = folder / f"{drafter_fingerprint(decoder)}.sqlite"
 
     def drafts(self, sources: Iterable[str]) -> dict[str, str]:
-        """The draft of each source, generating those that are new."""
-        with closing(sqlite3.connect(self.path, timeout=600)) as database:
-            database.execute("CREATE TABLE IF NOT EXISTS drafts (source TEXT PRIMARY KEY, draft TEXT NOT NULL)")
-            found, missing = {}, []
-            for source in dict.fromkeys(sources):
-                if row := database.execute("SELECT draft FROM drafts WHERE source = ?", [source]).fetchone():
-                    found[source] = row[0]
-                else:
-                    missing.append(source)
-
-            missing.sort(key=len)
-            step = BATCHES_A_COMMIT * self.decoder.batch_size
-            with tqdm(total=len(missing), desc="drafting", unit=" sentences", disable=not missing) as bar:
-                for start in range(0, len(missing), step):
-                    new = self.decoder.draft(missing[start : start + step], bar.update)
-                    with database:
+        """The draft of each source, generating those that are new. All processes call it, and one keeps the file."""
+        wanted = list(dict.fromkeys(sources))
+        found = on_main_process(lambda: self._read(wanted))
+        missing = sorted((source for source in wanted if source not in found), key=len)
+        step = BATCHES_A_COMMIT * self.decoder.batch_size
+        silent = not missing or not is_main_process()
+        with tqdm(total=len(missing), desc="drafting", unit=" sentences", disable=silent) as bar:
+            for start in range(0, len(missing), step):
+                new = self.decoder.draft(missing[start : start + step], bar.update)
+                if is_main_process():
+                    with self._database() as database, database:
                         database.executemany("INSERT OR REPLACE INTO drafts VALUES (?, ?)", new.items())
-                    found |= new
+                found |= new
         return found
+
+    def _read(self, sources: list[str]) -> dict[str, str]:
+        with self._database() as database:
+            query = "SELECT source, draft FROM drafts WHERE source = ?"
+            return dict(row for source in sources for row in database.execute(query, [source]))
+
+    def _database(self) -> closing[sqlite3.Connection]:
+        database = sqlite3.connect(self.path, timeout=600)
+        database.execute("CREATE TABLE IF NOT EXISTS drafts (source TEXT PRIMARY KEY, draft TEXT NOT NULL)")
+        return closing(database)

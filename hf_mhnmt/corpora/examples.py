@@ -1,6 +1,6 @@
 """Windows to the token ids that a model reads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
@@ -17,19 +17,36 @@ def sources_to_draft(windows: Sequence[Window]) -> list[str]:
     ]
 
 
-def encode_window(window: Window, codec: SentenceCodec, drafts: Mapping[str, str] | None) -> dict[str, Any]:
+def encode_windows(
+    windows: Sequence[Window], codec: SentenceCodec, drafts: Mapping[str, str] | None
+) -> list[dict[str, Any]]:
     """The model's inputs and labels. Without `drafts` they are those of a sentence-level model."""
-    context = [] if drafts is None else window.context
-    translated = [] if drafts is None else [drafts[window.source], *(t or drafts[s] for s, t in context)]
-    input_ids, *source_context = codec.encode_sources([window.source, *(pair.source for pair in context)])
-    labels, *targets = codec.encode_targets([window.target, *translated])
-    return {
-        "input_ids": input_ids,
-        "labels": labels,
-        "draft_ids": targets[0] if targets else [],
-        "source_context_ids": source_context,
-        "target_context_ids": targets[1:],
-    }
+    sources, targets = [[window.source] for window in windows], [[window.target] for window in windows]
+    if drafts is not None:
+        for window, source, target in zip(windows, sources, targets, strict=True):
+            source += [pair.source for pair in window.context]
+            target += [drafts[window.source], *(pair.target or drafts[pair.source] for pair in window.context)]
+    return [
+        {
+            "input_ids": source[0],
+            "labels": target[0],
+            "draft_ids": [] if drafts is None else target[1],
+            "source_context_ids": source[1:],
+            "target_context_ids": target[2:],
+        }
+        for source, target in zip(
+            encode_groups(codec.encode_sources, sources), encode_groups(codec.encode_targets, targets), strict=True
+        )
+    ]
+
+
+def encode_groups(
+    encode: Callable[[list[str]], list[list[int]]], groups: Sequence[Sequence[str]]
+) -> list[list[list[int]]]:
+    """Tokenise groups of sentences in one call, and each distinct sentence once."""
+    distinct = list(dict.fromkeys(sentence for group in groups for sentence in group))
+    ids = dict(zip(distinct, encode(distinct), strict=True))
+    return [[ids[sentence] for sentence in group] for group in groups]
 
 
 def contested_positions(correct: list[int], rivals: Sequence[list[int]]) -> set[int]:

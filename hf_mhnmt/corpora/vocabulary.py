@@ -11,11 +11,14 @@ from transformers import TokenizersBackend
 
 from ..errors import InputError
 
-SAMPLED_SENTENCES = 2_000_000
 
+def train_tokenizer(
+    sentences: Iterator[str], vocab_size: int, seed: int = 0, sample: int = 200_000
+) -> TokenizersBackend:
+    """A unigram vocabulary with byte fallback, learnt from a `sample` of the sentences, which is held in memory.
 
-def train_tokenizer(sentences: Iterator[str], vocab_size: int, seed: int = 0) -> TokenizersBackend:
-    """A unigram vocabulary with byte fallback. A small corpus may give fewer than `vocab_size` pieces."""
+    A small corpus may give fewer than `vocab_size` pieces.
+    """
     model = io.BytesIO()
     sentencepiece.set_random_generator_seed(seed)
     try:
@@ -26,7 +29,7 @@ def train_tokenizer(sentences: Iterator[str], vocab_size: int, seed: int = 0) ->
             hard_vocab_limit=False,
             byte_fallback=True,
             normalization_rule_name="identity",
-            input_sentence_size=SAMPLED_SENTENCES,
+            input_sentence_size=sample,
             pad_id=0,
             eos_id=1,
             unk_id=2,

@@ -1,10 +1,11 @@
 """A sentence with the sentences before it: the unit that a document model trains on."""
 
 import random
+from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from .readers import ContrastiveExample, Document, Pair
+from .records import ContrastiveExample, Pair
 
 INTERJECTION_WORDS = 3
 INTERJECTION_RATE = 0.25
@@ -18,9 +19,12 @@ class Window(NamedTuple):
     incorrect: tuple[str, ...] = ()  # rival translations of a contrastive example
 
 
-def document_windows(document: Document, size: int) -> list[Window]:
+def document_windows(document: Iterable[Pair], size: int) -> Iterator[Window]:
     """A window for each sentence. None reaches outside the document."""
-    return [Window(*pair, document[max(0, index - size) : index]) for index, pair in enumerate(document)]
+    earlier: deque[Pair] = deque(maxlen=size)
+    for pair in document:
+        yield Window(*pair, list(earlier))
+        earlier.append(pair)
 
 
 def contrastive_window(example: ContrastiveExample, size: int) -> Window:

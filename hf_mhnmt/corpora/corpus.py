@@ -1,0 +1,124 @@
+"""A corpus in any of the formats that we read, streamed so that its size does not matter."""
+
+import logging
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain, groupby
+from pathlib import Path
+
+from ..errors import InputError
+from .aligned import aligned_rows
+from .lines import TextFile
+from .objects import HUB_PREFIX, ObjectReader, Objects, hub_fingerprint, hub_objects, json_objects, parquet_objects
+from .records import ContrastiveExample, Document, Pair, Row
+from .tables import Table
+from .tmx import tmx_rows
+
+logger = logging.getLogger(__name__)
+
+LINES_NAMED = 10
+
+
+class Corpus:
+    """Parallel documents or contrastive examples.
+
+    Args:
+        path: A file, whose ending gives its format, or `hf:NAME:SUBSET:SPLIT` for a data set on the Hub.
+        reference: Makes `path` source text with one segment a line, and holds its translation.
+        document_ids: For such a pair of files, a third with each line's document.
+        encoding: Of text files that have no byte-order mark.
+    """
+
+    def __init__(
+        self,
+        path: str | Path,
+        source_lang: str,
+        target_lang: str,
+        reference: str | Path | None = None,
+        document_ids: str | Path | None = None,
+        encoding: str | None = None,
+    ) -> None:
+        self.name = str(path)
+        self.languages = languages = (source_lang, target_lang)
+        self.encoding = encoding
+        self.on_hub = self.name.startswith(HUB_PREFIX)
+        self.files = [] if self.on_hub else [Path(file) for file in (path, reference, document_ids) if file]
+        self._objects: ObjectReader | None = None
+        self._rows: Callable[[], Iterator[Row]]
+
+        def text_file(file: str | Path, *languages: str) -> TextFile:
+            return TextFile(Path(file), languages, encoding)
+
+        ending = Path(self.name.lower().removesuffix(".gz")).suffix
+        if reference:
+            ids = text_file(document_ids, *languages) if document_ids else None
+            self._rows = partial(aligned_rows, text_file(path, source_lang), text_file(reference, target_lang), ids)
+        elif document_ids:
+            raise InputError(f"{document_ids}: a file of document ids goes with a source file and a reference file.")
+        elif self.on_hub:
+            self._read_objects(partial(hub_objects, self.name))
+        elif ending == ".parquet":
+            self._read_objects(partial(parquet_objects, Path(path)))
+        elif ending == ".tmx":
+            self._rows = partial(tmx_rows, Path(path), languages)
+        elif _is_table(file := text_file(path, *languages), ending):
+            self._rows = Table(file, languages).rows
+        else:
+            self._read_objects(partial(json_objects, file))
+
+    def _read_objects(self, objects: Callable[[], Objects]) -> None:
+        self._objects = ObjectReader(self.name, objects, self.languages)
+        self._rows = self._objects.rows
+
+    def is_contrastive(self) -> bool:
+        return self._objects is not None and self._objects.is_contrastive()
+
+    def check(self) -> int:
+        """Read it all, so that a bad line stops a run before any work. Reports skipped rows and counts the rest."""
+        if self.is_contrastive():
+            return sum(1 for _ in self.contrastive_examples())
+        usable, skipped, named = 0, 0, []
+        for row in self._rows():
+            if all(row.pair):
+                usable += 1
+            elif (skipped := skipped + 1) <= LINES_NAMED:
+                named.append(f"line {row.line} has no {'target' if row.pair.source else 'source'}")
+        if not usable:
+            raise InputError(f"{self.name} has no sentence pairs.")
+        if skipped:
+            more = ", ..." * (skipped > LINES_NAMED)
+            logger.warning(f"{self.name}: skipping {skipped} of {usable + skipped} rows: {', '.join(named)}{more}.")
+        return usable
+
+    def document_streams(self) -> Iterator[Iterator[Pair]]:
+        """Each document's pairs. A stream ends when the next one is taken."""
+        usable = (row for row in self._rows() if all(row.pair))
+        for _, rows in groupby(usable, key=lambda row: object() if row.document is None else row.document):
+            yield (row.pair for row in rows)
+
+    def documents(self) -> Iterator[Document]:
+        return map(list, self.document_streams())
+
+    def contrastive_examples(self) -> Iterator[ContrastiveExample]:
+        return self._objects.contrastive_examples() if self._objects else iter(())
+
+    def sentences(self) -> Iterator[str]:
+        """The text of both languages."""
+        if self.is_contrastive():
+            return chain.from_iterable((example.source, example.correct) for example in self.contrastive_examples())
+        return (text for document in self.document_streams() for pair in document for text in pair)
+
+    def identity(self) -> list[object]:
+        """Changes when the content does."""
+        if self.on_hub:
+            return [self.name, hub_fingerprint(self.name), self.languages]
+        stats = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in self.files]
+        return [stats, self.languages, self.encoding]
+
+
+def _is_table(file: TextFile, ending: str) -> bool:
+    if ending in (".tsv", ".csv", ".tab"):
+        return True
+    # A spreadsheet's "Unicode text" ends in .txt.
+    first = next((text for _, text in file.lines() if text.strip()), "")
+    return "\t" in first and not first.lstrip().startswith("{")

@@ -1,0 +1,188 @@
+"""A corpus as a cached, memory-mapped data set of tokenised windows."""
+
+import hashlib
+import json
+import logging
+import random
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import datasets
+import pyarrow
+from huggingface_hub import cached_assets_path
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+from ..atomic import new_file
+from ..codec import Codec
+from ..distributed import ShardedDecoder, is_main_process, on_main_process
+from ..errors import InputError
+from ..models.sentence_codec import SentenceCodec
+from ..models.two_pass import reads_context
+from .corpus import Corpus
+from .drafts import DraftStore
+from .examples import contested_positions, encode_groups, encode_windows, sources_to_draft
+from .records import Pair
+from .windows import Window, contrastive_window, document_windows, with_distractors
+
+logger = logging.getLogger(__name__)
+
+CACHE_VERSION = 1  # raise it when the same settings come to give other rows
+CHUNK_WINDOWS = 10_000
+MAX_SENTENCE_TOKENS = 256
+
+_IDS = datasets.List(datasets.Value("int32"))
+SCHEMA = datasets.Features(
+    input_ids=_IDS,
+    labels=_IDS,
+    draft_ids=_IDS,
+    source_context_ids=datasets.List(_IDS),
+    target_context_ids=datasets.List(_IDS),
+    loss_weights=datasets.List(datasets.Value("float32")),
+    length=datasets.Value("int32"),
+).arrow_schema
+
+
+@dataclass(frozen=True)
+class Selection:
+    """How a corpus is used. docs/training.md describes the fields as a recipe's keys."""
+
+    target_context: str = "drafts"
+    fraction: float = 1.0
+    repeat: int = 1
+    distractors: bool = False
+    weight: float = 1.0
+    contrast_weight: float | None = None
+    seed: int = 42
+
+
+def default_cache() -> Path:
+    return cached_assets_path("hf_mhnmt", subfolder="training")
+
+
+def prepare_dataset(
+    path: str | Path,
+    model: PreTrainedModel,
+    tokenizer: PreTrainedTokenizerBase,
+    src_lang: str | None = None,
+    tgt_lang: str | None = None,
+    *,
+    reference: str | Path | None = None,
+    cache_dir: str | Path | None = None,
+) -> datasets.Dataset:
+    """A corpus as rows for `DocumentCollator`. For a multi-hop model they hold context and the model's own drafts.
+
+    `path` is anything that a recipe accepts. The languages default to the model's own.
+    """
+    codec = Codec(model.config, tokenizer, src_lang, tgt_lang)
+    if not codec.src_lang or not codec.tgt_lang:
+        raise InputError("This model does not say what it translates into. Give tgt_lang.")
+    corpus = Corpus(path, codec.src_lang, codec.tgt_lang, reference)
+    corpus.check()
+    cache, training = Path(cache_dir or default_cache()), model.training
+    try:
+        drafts = DraftStore(ShardedDecoder(model.eval(), codec), cache) if reads_context(model.config) else None
+        return DatasetBuilder(model.config, codec, cache, drafts).build(corpus, Selection())
+    finally:
+        model.train(training)
+
+
+class DatasetBuilder:
+    """`drafts` is None for a sentence-level model. Several processes build in step, and the main one writes."""
+
+    def __init__(
+        self,
+        config: Any,
+        codec: SentenceCodec,
+        cache: Path,
+        drafts: DraftStore | None,
+        limit: int = MAX_SENTENCE_TOKENS,
+    ) -> None:
+        self.codec = codec
+        self.cache = cache
+        self.drafts = drafts
+        self.window = config.window if drafts else 0
+        self.limit = min(limit, config.max_position_embeddings)
+
+    def build(self, corpus: Corpus, selection: Selection) -> datasets.Dataset:
+        path = on_main_process(lambda: self.cache / f"{self._key(corpus, selection)}.arrow")
+        if not on_main_process(path.exists):
+            batches = self._batches(corpus, selection)
+            if is_main_process():
+                with new_file(path) as file, pyarrow.ipc.new_stream(file, SCHEMA) as writer:
+                    for examples in batches:
+                        writer.write_batch(pyarrow.RecordBatch.from_pylist(examples, SCHEMA))
+            else:
+                for _ in batches:
+                    pass
+            on_main_process(path.exists)  # wait until it is in place
+        dataset = datasets.Dataset.from_file(str(path))
+        logger.info(f"{corpus.name}: {len(dataset)} examples.")
+        return dataset
+
+    def _key(self, corpus: Corpus, selection: Selection) -> str:
+        codec = self.codec
+        vocabulary = sorted(codec.tokenizer.get_vocab().items())
+        probe = [encode(["A probe."]) for encode in (codec.encode_sources, codec.encode_targets)]
+        settings = [self.window, self.limit, self.drafts and self.drafts.path.name, asdict(selection)]
+        parts = [CACHE_VERSION, corpus.identity(), vocabulary, probe, settings]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+    def _batches(self, corpus: Corpus, selection: Selection) -> Iterator[list[dict[str, Any]]]:
+        windows: Iterator[Window] = chain.from_iterable(
+            self._windows(corpus, selection) for _ in range(selection.repeat)
+        )
+        if selection.distractors:
+            windows = with_distractors(windows, self.window, random.Random(selection.seed))
+        kept = total = 0
+        while chunk := list(islice(windows, CHUNK_WINDOWS)):
+            examples = self._examples(chunk, selection)
+            kept, total = kept + len(examples), total + len(chunk)
+            yield examples
+        if not kept:
+            raise InputError(f"No example is left of {corpus.name}. Raise its fraction or data.max_sentence_tokens.")
+        if kept < total:
+            logger.warning(f"{corpus.name}: skipped {total - kept} examples with a sentence over {self.limit} tokens.")
+
+    def _windows(self, corpus: Corpus, selection: Selection) -> Iterator[Window]:
+        rng = random.Random(selection.seed)
+        groups: Iterator[Any]
+        if corpus.is_contrastive():
+            groups = ([contrastive_window(example, self.window)] for example in corpus.contrastive_examples())
+        else:
+            groups = (document_windows(document, self.window) for document in corpus.document_streams())
+        for window in chain.from_iterable(group for group in groups if rng.random() < selection.fraction):
+            drafted = [Pair(pair.source, "") for pair in window.context]
+            yield window if selection.target_context == "references" else window._replace(context=drafted)
+
+    def _examples(self, windows: list[Window], selection: Selection) -> list[dict[str, Any]]:
+        drafts = None
+        if self.drafts:
+            windows = self._short_enough(windows)
+            drafts = self.drafts.drafts(sources_to_draft(windows))
+        examples = encode_windows(windows, self.codec, drafts)
+        rivals = encode_groups(self.codec.encode_targets, [window.incorrect for window in windows])
+        unknown = self.codec.tokenizer.unk_token_id
+        for example, incorrect in zip(examples, rivals, strict=True):
+            labels = example["labels"]
+            contested = set() if selection.contrast_weight is None else contested_positions(labels, incorrect)
+            weights = [selection.contrast_weight if i in contested else selection.weight for i in range(len(labels))]
+            # A letter that the vocabulary lacks must not teach the model to write the unknown token.
+            example["loss_weights"] = [0.0 if label == unknown else w for label, w in zip(labels, weights, strict=True)]
+            example["length"] = max(len(example["input_ids"]), len(labels))
+            # Only a draft can still be too long, and then it is a runaway one.
+            example["draft_ids"] = example["draft_ids"][: self.limit]
+            example["target_context_ids"] = [ids[: self.limit] for ids in example["target_context_ids"]]
+        return [example for example in examples if example["length"] <= self.limit]
+
+    def _short_enough(self, windows: list[Window]) -> list[Window]:
+        """The windows in which every sentence fits, found before any is drafted."""
+        sources = encode_groups(
+            self.codec.encode_sources, [[w.source, *(p.source for p in w.context)] for w in windows]
+        )
+        targets = encode_groups(
+            self.codec.encode_targets, [[w.target, *(p.target for p in w.context)] for w in windows]
+        )
+        return [w for w, s, t in zip(windows, sources, targets, strict=True) if max(map(len, s + t)) <= self.limit]

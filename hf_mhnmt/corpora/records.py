@@ -1,0 +1,57 @@
+"""What the readers give: rows of parallel text and contrastive examples."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..languages import find_language
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+
+
+Document = list[Pair]
+
+
+class Row(NamedTuple):
+    line: int
+    document: str | None  # a row with none is a document of its own
+    pair: Pair
+
+
+class ContrastiveExample(NamedTuple):
+    source_context: list[str]  # oldest first
+    source: str
+    target_context: list[str]  # as long as the source context, or empty
+    correct: str
+    incorrect: list[str]
+    category: str | None
+
+
+class Columns(NamedTuple):
+    source: str
+    target: str
+    document: str | None
+
+
+_SOURCE_NAMES = ("source", "src", "sourcetext")
+_TARGET_NAMES = ("target", "tgt", "trg", "targettext", "reference")
+_DOCUMENT_NAMES = ("docid", "doc", "document", "documentid")
+
+
+def _named(names: Iterable[str], wanted: tuple[str, ...]) -> str | None:
+    return next((name for name in names if "".join(filter(str.isalpha, name)).lower() in wanted), None)
+
+
+def document_column(names: Iterable[str]) -> str | None:
+    return _named(names, _DOCUMENT_NAMES)
+
+
+def find_columns(names: Iterable[str], languages: tuple[str, str]) -> Columns | None:
+    """The columns that are headed by the two languages' codes, or by `source` and `target`, in any case."""
+    names = list(names)
+    codes = {name.strip(): name for name in names if len(name) < 20}
+    source, target = (codes.get(find_language(language, codes) or "\0") for language in languages)
+    source, target = source or _named(names, _SOURCE_NAMES), target or _named(names, _TARGET_NAMES)
+    return Columns(source, target, document_column(names)) if source and target and source != target else None
