@@ -11,7 +11,10 @@ from .import_hook import after_import
 if TYPE_CHECKING:
     from .backbones import import_model
     from .bundled import bundled_model
+    from .corpora.collator import DocumentCollator
+    from .corpora.dataset import prepare_dataset
     from .errors import InputError
+    from .evaluation.modules import load_metric
     from .models.configuration_multihop import MultiHopConfig
     from .models.configuration_transformer import TransformerConfig
     from .models.modeling_multihop import MultiHopForConditionalGeneration, MultiHopModel
@@ -21,6 +24,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "DocumentCollator",
     "InputError",
     "MultiHopConfig",
     "MultiHopForConditionalGeneration",
@@ -31,9 +35,12 @@ __all__ = [
     "TranslationPipeline",
     "bundled_model",
     "import_model",
+    "load_metric",
+    "prepare_dataset",
 ]
 
 _HOMES = {
+    "DocumentCollator": ".corpora.collator",
     "InputError": ".errors",
     "MultiHopConfig": ".models.configuration_multihop",
     "MultiHopForConditionalGeneration": ".models.modeling_multihop",
@@ -44,6 +51,8 @@ _HOMES = {
     "TranslationPipeline": ".translation.pipeline",
     "bundled_model": ".bundled",
     "import_model": ".backbones",
+    "load_metric": ".evaluation.modules",
+    "prepare_dataset": ".corpora.dataset",
 }
 
 
@@ -58,4 +67,4 @@ def __dir__() -> list[str]:
 
 
 # Registering loads torch, which `mhnmt --help` should not wait for.
-after_import("transformers", lambda: import_module(".registration", __name__).register())
+after_import("transformers", lambda _: import_module(".registration", __name__).register())

@@ -8,16 +8,16 @@ from types import ModuleType
 from typing import Any
 
 
-def after_import(name: str, action: Callable[[], object]) -> None:
-    """Call `action` now if module `name` is loaded, and otherwise right after it has been."""
+def after_import(name: str, action: Callable[[ModuleType], object]) -> None:
+    """Call `action` on module `name`: now if it is loaded, and otherwise right after it has been."""
     if name in sys.modules:
-        action()
+        action(sys.modules[name])
     else:
         sys.meta_path.insert(0, _Watcher(name, action))
 
 
 class _Watcher:
-    def __init__(self, name: str, action: Callable[[], object]) -> None:
+    def __init__(self, name: str, action: Callable[[ModuleType], object]) -> None:
         self.name = name
         self.action = action
         self.searching = False
@@ -37,7 +37,7 @@ class _Watcher:
                 execute(module)
                 if self in sys.meta_path:
                     sys.meta_path.remove(self)
-                    self.action()
+                    self.action(module)
 
             spec.loader.exec_module = execute_then_act  # type: ignore[method-assign]
         return spec

@@ -21,7 +21,7 @@ def load_pretrained(name: str) -> tuple[PreTrainedModel, PreTrainedTokenizerBase
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError, SafetensorError, StrictDataclassError) as error:
         cause = str(error).strip().partition("\n")[0]
-        if isinstance(error, OSError) and not is_folder:
+        if isinstance(error, OSError) and not is_folder and "damaged" not in cause:
             raise InputError(
                 f"Cannot get the model {name}: it is neither a folder nor in the cache, and it could not be downloaded "
                 f"from huggingface.co. Check the name and the connection. ({cause})"

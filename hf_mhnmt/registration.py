@@ -1,15 +1,19 @@
 """Tell transformers about our models and bring back its translation task.
 
-Every use of transformers' internals, beyond the hooks that it offers to subclasses, is in this file.
+Every use of the internals of transformers and evaluate, beyond the hooks that they offer to subclasses, is here.
 """
 
+from functools import wraps
+from pathlib import Path
 from typing import Any
 
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipelines
 
+from .import_hook import after_import
+from .models.checkpoint import CARD_FILE, PortableCheckpoint
 from .models.modeling_multihop import MultiHopForConditionalGeneration
 from .models.modeling_transformer import TransformerForConditionalGeneration
-from .models.pipeline_base import task_languages
+from .models.pipeline_base import SentencePipeline, task_languages
 
 ARCHITECTURES = {"transformer": TransformerForConditionalGeneration, "multihop": MultiHopForConditionalGeneration}
 
@@ -21,6 +25,8 @@ def register() -> None:
         AutoModel.register(config_class, model_class.bare_model_class, exist_ok=True)
         AutoModelForSeq2SeqLM.register(config_class, model_class, exist_ok=True)
     _register_translation_task()
+    after_import("transformers.trainer", _keep_cards_in_trainer)
+    after_import("evaluate.evaluator.text2text_generation", _let_evaluator_take_pipelines)
 
 
 def _register_translation_task() -> None:
@@ -55,3 +61,29 @@ class _TranslationTask(dict[str, Any]):
 
             return {"model": (default_model(*task_languages(self.task)), "main")}
         raise KeyError(key)
+
+
+def _keep_cards_in_trainer(module: Any) -> None:
+    """`Trainer.push_to_hub` saves the model and then writes a generic card over ours."""
+    create = module.Trainer.create_model_card
+
+    @wraps(create)
+    def create_model_card(trainer: Any, *args: Any, **fields: Any) -> None:
+        ours = isinstance(trainer.model, PortableCheckpoint) and Path(trainer.args.output_dir, CARD_FILE).exists()
+        if not ours or any(args) or any(value for name, value in fields.items() if name != "model_name"):
+            create(trainer, *args, **fields)  # whoever gives a card's fields wants that card
+
+    module.Trainer.create_model_card = create_model_card
+
+
+def _let_evaluator_take_pipelines(module: Any) -> None:
+    """Given a pipeline, evaluate asks for a TensorFlow class that transformers 5 no longer has."""
+    prepare = module.TranslationEvaluator.prepare_pipeline
+
+    @wraps(prepare)
+    def prepare_pipeline(evaluator: Any, model_or_pipeline: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(model_or_pipeline, SentencePipeline):
+            return model_or_pipeline
+        return prepare(evaluator, model_or_pipeline, *args, **kwargs)
+
+    module.TranslationEvaluator.prepare_pipeline = prepare_pipeline

@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 import torch
 from hypothesis import settings
+from loopback_hub import LoopbackHub
 from tiny import CORPUS, ROOT
 
 from hf_mhnmt.cli import main
-from hf_mhnmt.corpora.readers import Corpus
+from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.corpora.vocabulary import train_tokenizer
 
 settings.register_profile("quick", derandomize=True, max_examples=100, deadline=None, database=None)
@@ -43,7 +44,36 @@ def smoke_transformer(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def smoke_multihop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("smoke") / "multihop"
+    assert main(["train", str(ROOT / "training/recipes/smoke/multihop.yaml"), f"output_dir={folder}"]) == 0
+    return folder
+
+
+@pytest.fixture(params=["transformer", "multihop"])
+def smoke_model(request):
+    return request.getfixturevalue(f"smoke_{request.param}")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def scratch_training_cache(tmp_path_factory):
+    """Drafts and prepared data of test models stay out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("assets")
+        patch.setenv("HF_ASSETS_CACHE", str(folder))
+        patch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(folder))
+        yield
+
+
+@pytest.fixture(scope="session")
 def corpora():
     if not (folder := os.environ.get("MHNMT_DATA")) or not Path(folder).is_dir():
         pytest.skip("MHNMT_DATA does not name a folder of corpora")
     return Path(folder)
+
+
+@pytest.fixture
+def hub():
+    with LoopbackHub() as server:
+        yield server
+        server.shutdown()

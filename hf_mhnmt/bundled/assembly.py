@@ -35,6 +35,7 @@ def bundled_model(pair: str) -> str:
 
     logger.warning(f"Setting up the {pair} model, once. Its backbone {backbone} is downloaded unless it is cached.")
     model, tokenizer = assemble(weights)
+    model.model_card = weights.with_suffix(".md").read_text(encoding="utf-8")
     folder = _cache() / f"{key}-{_cached_revision(backbone) or 'local'}"
     try:
         with new_folder(folder) as scratch:

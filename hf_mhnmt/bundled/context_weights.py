@@ -15,7 +15,7 @@ from ..models.modeling_multihop import MultiHopForConditionalGeneration
 
 FORMAT_VERSION = 1
 _HEADER_KEY = "hf_mhnmt"
-_NOT_SETTINGS = ("model_type", "architectures", "transformers_version", "dtype")
+_NOT_SETTINGS = ("model_type", "architectures", "auto_map", "transformers_version", "dtype")
 
 
 def save_context_weights(model: MultiHopForConditionalGeneration, backbone: str, path: Path) -> None:

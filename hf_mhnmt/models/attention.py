@@ -3,6 +3,7 @@
 Shapes throughout the models: b batch, n queries, m keys, d model width, h heads.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -53,7 +54,7 @@ class Attention(nn.Module):
         memory: Tensor | None = None,
         cache: EncoderDecoderCache | None = None,
         slot: int = 0,
-        updates: nn.ModuleDict | None = None,
+        updates: Callable[[str], nn.Module] | None = None,
     ) -> tuple[Tensor, Tensor | None]:
         """Returns the output [b, n, d] and, under eager attention, the weights [b, h, n, m].
 
@@ -62,12 +63,12 @@ class Attention(nn.Module):
             bias: Added to the scores; broadcasts to [b, h, n, m].
             memory: [b, m, d]. Its keys and values are computed once and then read from the cache.
             slot: Where in the cache the keys and values live.
-            updates: By projection name, modules whose output is added to that projection's.
+            updates: Given a projection's name, a module whose output is added to that projection's.
         """
 
         def project(name: str, states: Tensor) -> Tensor:
             projected = getattr(self, name)(states)
-            return projected if updates is None else projected + updates[name](states)
+            return projected if updates is None else projected + updates(name)(states)
 
         def heads(name: str, states: Tensor) -> Tensor:  # [b, n, d] -> [b, h, n, head_dim]
             return project(name, states).unflatten(-1, (-1, self.head_dim)).transpose(1, 2)

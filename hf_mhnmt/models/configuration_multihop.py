@@ -34,6 +34,8 @@ class MultiHopConfig(TransformerConfig):
         gate_rank: Rank of the gate's matrices. None is full.
         identity_start: A hop adds its output through a scale that starts at zero, and has no norm of its own.
         null_key: Every context sentence gains an empty position, so that a query can attend to nothing.
+        context_dropout: The share of training examples that lose their context and draft. A model whose backbone is
+            trained needs some, or it forgets how to write the drafts that it depends on.
         revision_rounds: 1 revises each sentence once, with drafts as context. Each further round revises again the
             sentences whose context the previous round changed.
     """
@@ -56,6 +58,7 @@ class MultiHopConfig(TransformerConfig):
     identity_start: bool = False
     null_key: bool = False
 
+    context_dropout: float | int = 0.0
     revision_rounds: int = 1
 
     def __post_init__(self, **kwargs: Any) -> None:

@@ -117,6 +117,9 @@ class TransformerConfig(PreTrainedConfig):
                 raise ValueError(f"d_model ({self.d_model}) cannot be divided among {heads} attention heads.")
         if self.attention_radius is not None and self.attention_radius < 0:
             raise ValueError(f"attention_radius must be 0 or more, or None, not {self.attention_radius}.")
+        if __name__.startswith("hf_mhnmt."):
+            # With this entry pipeline() would ask for trust in the checkpoint's code, though ours is installed.
+            kwargs.pop("custom_pipelines", None)
         super().__post_init__(**kwargs)
 
     @classmethod

@@ -16,6 +16,14 @@ class Sentences(NamedTuple):
     ids: Tensor  # [b, K, L], oldest sentence first
     mask: Tensor  # [b, K, L] boolean; a missing sentence is all False
 
+    def filled(self, other: "Sentences | None", slots: int) -> "Sentences | None":
+        """`other`, or an empty batch like this one, with missing sentences put first until there are `slots`."""
+        if not slots:
+            return None
+        ids, mask = other or (self.ids[:, :0, :1], self.mask[:, :0, :1])
+        padding = (0, 0, slots - ids.shape[1], 0)
+        return Sentences(nn.functional.pad(ids, padding), nn.functional.pad(mask, padding))
+
 
 class Memory(NamedTuple):
     states: Tensor  # [b, layers, K, L, d]; layers is 1 if they all read the same
@@ -47,15 +55,20 @@ class SentenceEncoders(nn.Module):
         if config.reads_target_context or config.draft_attention:
             self.target_encoder = Stack(config, config.sentence_encoder_layers)
 
-    def forward(
-        self, model: TransformerModel, sources: Sentences | None, targets: Sentences | None, read_source: bool
+    def memories(
+        self,
+        model: TransformerModel,
+        sources: Sentences | None,
+        targets: Sentences | None,
+        read_source: bool,
+        lockstep: bool,
     ) -> tuple[Memory | None, Memory | None]:
         def encode(stack: Stack, embed: Callable[[Tensor], Tensor], sentences: Sentences) -> Memory | None:
             def run(rows: Tensor) -> list[Tensor]:
                 ids, mask = _select(sentences, rows)
                 return [stack.trace(embed(ids), mask).last[:, None]]
 
-            return _fill(run, sentences.mask.any(-1), [sentences])[0]
+            return _fill(run, sentences.mask.any(-1), [sentences], lockstep)[0]
 
         return (
             encode(self.source_encoder, model.encoder.embed_tokens, sources) if sources and read_source else None,
@@ -66,8 +79,13 @@ class SentenceEncoders(nn.Module):
 class BackboneStates(nn.Module):
     """A memory with no weights: what each layer's self-attention read while the backbone translated the sentence."""
 
-    def forward(
-        self, model: TransformerModel, sources: Sentences | None, targets: Sentences | None, read_source: bool
+    def memories(
+        self,
+        model: TransformerModel,
+        sources: Sentences | None,
+        targets: Sentences | None,
+        read_source: bool,
+        lockstep: bool,
     ) -> tuple[Memory | None, Memory | None]:
         if sources is None or (targets is not None and targets.ids.shape[1] != sources.ids.shape[1]):
             raise ValueError('With context_memory="backbone", each target context sentence needs its source sentence.')
@@ -83,12 +101,12 @@ class BackboneStates(nn.Module):
             return [_attention_inputs(trace) for trace in traces[0 if read_source else 1 :]]
 
         wanted = ([sources] if read_source else []) + ([targets] if targets else [])
-        memories = _fill(run, present, wanted)
+        memories = _fill(run, present, wanted, lockstep)
         return memories[0] if read_source else None, memories[-1] if targets else None
 
 
 def _attention_inputs(trace: Trace) -> Tensor:
-    return torch.stack([layer.attention_input for layer in trace.layers], 1)
+    return torch.stack([layer.attention_input.to(trace.first.device) for layer in trace.layers], 1)
 
 
 def _select(sentences: Sentences, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -98,14 +116,19 @@ def _select(sentences: Sentences, rows: Tensor) -> tuple[Tensor, Tensor]:
     return ids[:, :length], mask[:, :length]
 
 
-def _fill(run: Callable[[Tensor], list[Tensor]], present: Tensor, sides: list[Sentences]) -> list[Memory | None]:
-    """Call `run` on the sentences that are `present` [b, K]. It gives each side as [rows, layers, length, d]."""
-    rows = present.flatten().nonzero()[:, 0]
+def _fill(
+    run: Callable[[Tensor], list[Tensor]], present: Tensor, sides: list[Sentences], lockstep: bool
+) -> list[Memory | None]:
+    """Call `run` on the sentences that are `present` [b, K]. It gives each side as [rows, layers, length, d].
+
+    In `lockstep` it is called exactly once, on all sentences.
+    """
+    rows = (present | lockstep).flatten().nonzero()[:, 0]
     if not len(rows):
         return [None] * len(sides)
     # A window's sentences differ too much to pad to one length, so each power of two makes a group.
     octaves = sides[-1].mask.flatten(0, 1)[rows].sum(-1).clamp(min=8).log2().ceil()
-    groups = [rows[octaves == octave] for octave in octaves.unique()]
+    groups = [rows] if lockstep else [rows[octaves == octave] for octave in octaves.unique()]
     results = [run(group) for group in groups]
     memories: list[Memory | None] = []
     for side, parts in zip(sides, zip(*results, strict=True), strict=True):

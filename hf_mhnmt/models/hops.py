@@ -1,6 +1,6 @@
 """The mechanism of the Multi-Hop Transformer (Zhang et al. 2021): draft attention, hops and the context gate.
 
-These modules sit in a `Layer`, their `host`, just after its self-attention.
+These modules sit in a layer, their `host`, just after its self-attention.
 """
 
 from typing import TypeAlias
@@ -12,7 +12,7 @@ from transformers.cache_utils import EncoderDecoderCache
 from .attention import Attention, padding_bias
 from .configuration_multihop import MultiHopConfig
 from .context_memory import Memories
-from .layers import Layer, Residual
+from .layers import Host, Residual
 
 Cache: TypeAlias = EncoderDecoderCache | None
 
@@ -47,7 +47,7 @@ class LowRank(nn.Module):
 class MemoryAttention(nn.Module):
     """MHA(q, m), with weights of its own or as a low-rank update of the host's self-attention."""
 
-    def __init__(self, config: MultiHopConfig, host: Layer) -> None:
+    def __init__(self, config: MultiHopConfig, host: Host) -> None:
         super().__init__()
         self.attn = self.updates = None
         if config.hop_rank is None:
@@ -61,15 +61,16 @@ class MemoryAttention(nn.Module):
                 }
             )
 
-    def forward(self, query: Tensor, memory: Tensor, mask: Tensor, host: Layer, cache: Cache, slot: int) -> Tensor:
+    def forward(self, query: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache, slot: int) -> Tensor:
         attention = self.attn or host.self_attn
-        return attention(query, padding_bias(mask, query.dtype), memory, cache, slot, self.updates)[0]
+        updates = None if self.updates is None else self.updates.__getitem__
+        return attention(query, padding_bias(mask, query.dtype), memory, cache, slot, updates)[0]
 
 
 class Hop(nn.Module):
     """Att(q, m): attention to a memory with its residual. An example whose memory is empty keeps q."""
 
-    def __init__(self, config: MultiHopConfig, host: Layer) -> None:
+    def __init__(self, config: MultiHopConfig, host: Host) -> None:
         super().__init__()
         self.attention = MemoryAttention(config, host)
         if config.identity_start:
@@ -79,11 +80,11 @@ class Hop(nn.Module):
         else:
             self.residual = Residual(config)
 
-    def query(self, states: Tensor, host: Layer) -> Tensor:
+    def query(self, states: Tensor, host: Host) -> Tensor:
         return (self.residual or host.self_attn_residual).enter(states)
 
     def forward(
-        self, states: Tensor, memory: Tensor, mask: Tensor, host: Layer, cache: Cache = None, slot: int = 0
+        self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache = None, slot: int = 0
     ) -> Tensor:
         """states [b, n, d], memory [b, m, d], mask [b, m] -> [b, n, d]"""
         update = self.attention(self.query(states, host), memory, mask, host, cache, slot)
@@ -114,7 +115,7 @@ class ContextGate(nn.Module):
 class ContextReader(nn.Module):
     """All that the multi-hop model adds to one layer: draft attention (decoder only), then hops, then the gate."""
 
-    def __init__(self, config: MultiHopConfig, host: Layer, is_decoder: bool) -> None:
+    def __init__(self, config: MultiHopConfig, host: Host, is_decoder: bool) -> None:
         super().__init__()
         self.config = config
         self.draft = Hop(config, host) if is_decoder and config.draft_attention else None
@@ -125,7 +126,13 @@ class ContextReader(nn.Module):
             if config.context_mode == "hierarchical":
                 self.words = MemoryAttention(config, host)
 
-    def forward(self, states: Tensor, memories: Memories, host: Layer, cache: Cache) -> Tensor:
+    def forward(self, states: Tensor, memories: Memories, host: Host, cache: Cache) -> Tensor:
+        """states [b * beams, n, d]. Positions do not interact here, so a sentence's beams are read as one sequence."""
+        if (memory := memories.earlier or memories.draft) is None:
+            return states
+        return self._read(states.reshape(len(memory.mask), -1, states.shape[-1]), memories, host, cache).view_as(states)
+
+    def _read(self, states: Tensor, memories: Memories, host: Host, cache: Cache) -> Tensor:
         if self.draft is not None and memories.draft is not None:
             draft, mask = memories.draft.for_layer(host.index)[:, 0], memories.draft.mask[:, 0]
             states = self.draft(states, draft, mask, host, cache, self._slot(host, distance=0))
@@ -136,23 +143,23 @@ class ContextReader(nn.Module):
         hopped = read(states, memories.earlier.for_layer(host.index), memories.earlier.mask, host, cache)
         return hopped if self.gate is None else self.gate(states, hopped)
 
-    def _slot(self, host: Layer, distance: int) -> int:
+    def _slot(self, host: Host, distance: int) -> int:
         """The cache slot for the sentence `distance` back. The first slots hold the layers' source attention."""
         return (1 + distance) * self.config.decoder_layers + host.index
 
     # In the three modes: states [b, n, d], memory [b, K, L, d], mask [b, K, L].
 
-    def _one_by_one(self, states: Tensor, memory: Tensor, mask: Tensor, host: Layer, cache: Cache) -> Tensor:
+    def _one_by_one(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
         distances = range(1, memory.shape[1] + 1)
         for distance in reversed(distances) if self.config.direction == "left_to_right" else distances:
             hop = self.hops[0 if self.config.share_hops else distance - 1]
             states = hop(states, memory[:, -distance], mask[:, -distance], host, cache, self._slot(host, distance))
         return states
 
-    def _all_at_once(self, states: Tensor, memory: Tensor, mask: Tensor, host: Layer, cache: Cache) -> Tensor:
+    def _all_at_once(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
         return self.hops[0](states, memory.flatten(1, 2), mask.flatten(1, 2), host, cache, self._slot(host, 1))
 
-    def _words_then_sentences(self, states: Tensor, memory: Tensor, mask: Tensor, host: Layer, cache: Cache) -> Tensor:
+    def _words_then_sentences(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
         hop = self.hops[0]
         assert isinstance(hop, Hop)
         query, count = hop.query(states, host), memory.shape[1]

@@ -1,5 +1,6 @@
 """The encoder and decoder layers, and the sub-layers that they are made of."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from torch import Tensor, nn
@@ -55,6 +56,15 @@ class LayerOutput(NamedTuple):
     cross_weights: Tensor | None  # [b, h, n, source length]
 
 
+@dataclass(frozen=True)
+class Host:
+    """What a layer lends to its `context` module. Not the layer itself, which accelerate would move as an input."""
+
+    index: int
+    self_attn: Attention
+    self_attn_residual: Residual
+
+
 class Layer(GradientCheckpointingLayer):
     """Self-attention, then context, then (in the decoder) attention to the source, then the feed-forward block.
 
@@ -74,6 +84,9 @@ class Layer(GradientCheckpointingLayer):
         self.ffn = FeedForward(config, config.decoder_ffn_dim if is_decoder else config.encoder_ffn_dim)
         self.ffn_residual = Residual(config)
 
+    def host(self) -> Host:
+        return Host(self.index, self.self_attn, self.self_attn_residual)
+
     def forward(
         self,
         hidden_states: Tensor,
@@ -88,7 +101,7 @@ class Layer(GradientCheckpointingLayer):
         hidden_states = self.self_attn_residual.leave(hidden_states, update)
 
         if self.context is not None and memories is not None:
-            hidden_states = self.context(hidden_states, memories, self, cache)
+            hidden_states = self.context(hidden_states, memories, self.host(), cache)
 
         cross_weights = None
         if source is not None:

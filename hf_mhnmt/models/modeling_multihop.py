@@ -21,12 +21,9 @@ CONTEXT_INPUTS = tuple(
 
 @dataclass
 class MultiHopEncoderOutput(BaseModelOutput):
-    """The encoder's output and the decoder's memories, as plain tensors so that beam search repeats them."""
+    """Beam search repeats tensor fields only, so all beams of a sentence share the decoder's `memories`."""
 
-    target_states: Tensor | None = None
-    target_mask: Tensor | None = None
-    draft_states: Tensor | None = None
-    draft_mask: Tensor | None = None
+    memories: Memories | None = None
 
 
 class MultiHopModel(TransformerModel):
@@ -41,7 +38,7 @@ class MultiHopModel(TransformerModel):
         for stack in (self.encoder, self.decoder):
             for layer in stack.layers:
                 assert isinstance(layer, Layer)
-                layer.context = ContextReader(config, layer, stack.is_decoder)
+                layer.context = ContextReader(config, layer.host(), stack.is_decoder)
 
     def encode(
         self,
@@ -69,31 +66,30 @@ class MultiHopModel(TransformerModel):
         config = self.config
         sources = self._sentences(source_context_ids, source_context_mask, config.window)
         targets = self._sentences(target_context_ids, target_context_mask, config.window * config.target_hops)
-        read_source = config.reads_source_context and sources is not None
-        source_memory = target_memory = draft_memory = None
-        if read_source or targets is not None:
-            source_memory, target_memory = self._memories(sources, targets, read_source)
-        if config.draft_attention and draft_ids is not None:
-            source = self._sentence(input_ids, attention_mask)
-            _, draft_memory = self._memories(source, self._sentence(draft_ids, draft_mask), read_source=False)
+        source = self._sentence(input_ids, attention_mask)
+        draft = self._sentence(draft_ids, draft_mask) if config.draft_attention else None
+        if lockstep := source is not None and self._in_lockstep():
+            assert source is not None
+            sources = source.filled(sources, config.window)
+            targets = source.filled(targets, config.window * config.target_hops)
+            draft = source.filled(draft, int(config.draft_attention))
+        if self.training and config.context_dropout and source is not None:
+            kept = torch.rand(len(source.ids), 1, 1, device=source.ids.device) >= config.context_dropout
+            sources, targets, draft = (s and Sentences(s.ids, s.mask & kept) for s in (sources, targets, draft))
 
+        def memories(sources: Sentences | None, targets: Sentences | None, read_source: bool) -> list[Memory | None]:
+            if not read_source and targets is None:
+                return [None, None]
+            found = self.context.memories(self, sources, targets, read_source, lockstep)
+            return [memory.with_null_key() if memory and config.null_key else memory for memory in found]
+
+        source_memory, target_memory = memories(sources, targets, config.reads_source_context and sources is not None)
+        _, draft_memory = memories(source, draft, read_source=False)
         encoded = self.encoder(input_ids, attention_mask, inputs_embeds, Memories(source_memory), **kwargs)
-        target_states, target_mask = target_memory or (None, None)
-        draft_states, draft_mask = draft_memory or (None, None)
-        return MultiHopEncoderOutput(
-            **encoded,
-            target_states=target_states,
-            target_mask=target_mask,
-            draft_states=draft_states,
-            draft_mask=draft_mask,
-        )
+        return MultiHopEncoderOutput(**encoded, memories=Memories(target_memory, draft_memory))
 
-    def decoder_memories(self, encoder_outputs: BaseModelOutput) -> Memories:
-        def memory(name: str) -> Memory | None:
-            states = encoder_outputs.get(f"{name}_states")
-            return None if states is None else Memory(states, encoder_outputs[f"{name}_mask"])
-
-        return Memories(memory("target"), memory("draft"))
+    def decoder_memories(self, encoder_outputs: BaseModelOutput) -> Memories | None:
+        return encoder_outputs.get("memories")
 
     def _sentences(self, ids: Tensor | None, mask: Tensor | None, window: int) -> Sentences | None:
         if ids is None or window == 0 or ids.numel() == 0:
@@ -106,9 +102,13 @@ class MultiHopModel(TransformerModel):
     def _sentence(self, ids: Tensor | None, mask: Tensor | None) -> Sentences | None:
         return None if ids is None else self._sentences(ids[:, None], None if mask is None else mask[:, None], 1)
 
-    def _memories(self, sources: Sentences | None, targets: Sentences | None, read_source: bool) -> list[Memory | None]:
-        memories = self.context(self, sources, targets, read_source)
-        return [memory.with_null_key() if memory and self.config.null_key else memory for memory in memories]
+    def _in_lockstep(self) -> bool:
+        """Whether other processes wait on this one's layers and gradients, so that it may skip none of them."""
+        return (
+            torch.distributed.is_available()
+            and torch.distributed.is_initialized()
+            and (self.training or hasattr(self.encoder.layers[0], "unshard"))  # fully_shard adds that method
+        )
 
 
 class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
@@ -131,7 +131,7 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
         if backbone.config.model_type == MultiHopConfig.model_type:
             raise ValueError("This model already has context weights.")
         settings = backbone.config.to_dict()
-        for name in ("model_type", "architectures"):
+        for name in ("model_type", "architectures", "auto_map"):
             settings.pop(name, None)
         model = cls(MultiHopConfig(**{**settings, **LIGHT_FORM, **options})).to(backbone.device, backbone.dtype)
         model.load_state_dict(backbone.state_dict(), strict=False)
@@ -177,7 +177,7 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
         if encoder_outputs is not None and any(
             ids is not None for ids in (source_context_ids, target_context_ids, draft_ids)
         ):
-            raise ValueError("With encoder_outputs, give the context and the draft to model.base_model.encode().")
+            raise ValueError("With encoder_outputs, give the context and the draft to model.encode().")
         if cache is not None:
             kwargs["cache"] = cache
         return super().forward(
@@ -206,7 +206,7 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
         # It would call the encoder alone, whereas the memories may need the decoder too.
         if "encoder_outputs" not in kwargs and any(kwargs.get(name) is not None for name in CONTEXT_INPUTS):
             context = {name: kwargs.pop(name, None) for name in CONTEXT_INPUTS}
-            kwargs["encoder_outputs"] = self.model.encode(
+            kwargs["encoder_outputs"] = self.encode(
                 kwargs.get("input_ids", inputs),
                 kwargs.get("attention_mask"),
                 kwargs.get("inputs_embeds"),

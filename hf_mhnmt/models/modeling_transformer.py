@@ -10,6 +10,7 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput, Seq2
 from transformers.utils import can_return_tuple
 from transformers.utils.deprecation import deprecate_kwarg
 
+from .checkpoint import PortableCheckpoint
 from .configuration_transformer import TransformerConfig
 from .loss import shift_right, translation_loss
 from .stack import Encoder, Stack, requested
@@ -19,7 +20,7 @@ DEFAULT_MAX_LENGTH = 512
 accepts_past_key_values = deprecate_kwarg("past_key_values", "5.40.0", new_name="cache")
 
 
-class TransformerPreTrainedModel(PreTrainedModel):
+class TransformerPreTrainedModel(PortableCheckpoint, PreTrainedModel):
     config: TransformerConfig
     config_class: type[TransformerConfig] = TransformerConfig
     base_model_prefix = "model"
@@ -162,6 +163,10 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
             kwargs.setdefault("max_length", None)  # or it warns of a clash with our default
         return super().generate(inputs, generation_config, *args, **kwargs)
 
+    def encode(self, *args: Any, **kwargs: Any) -> BaseModelOutput:
+        """The `encoder_outputs` for these inputs, context included."""
+        return self.model.encode(*args, **kwargs)
+
     def prepare_decoder_input_ids_from_labels(self, labels: Tensor) -> Tensor:
         return shift_right(labels, self.config)
 
@@ -191,6 +196,7 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
         """
         if labels is not None:
             use_cache = False
+            self.trained_since_card |= self.training
             if decoder_input_ids is None and decoder_inputs_embeds is None:
                 decoder_input_ids = shift_right(labels, self.config)
         outputs = self.model(

@@ -43,6 +43,7 @@ class SentencePipeline(Pipeline):
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
     codec_class = SentenceCodec
+    decoder_class = SentenceDecoder
 
     def __init__(self, model: Any, tokenizer: Any = None, task: str = "translation", **options: Any) -> None:
         if tokenizer is None:
@@ -51,7 +52,8 @@ class SentencePipeline(Pipeline):
         for loading_option in ("dtype", "torch_dtype", "local_files_only"):
             options.pop(loading_option, None)
         super().__init__(model, tokenizer, task=task, **placement)
-        self.options = dict(zip(("src_lang", "tgt_lang"), task_languages(task), strict=True)) | _given(options)
+        source, target = task_languages(task)
+        self.options: dict[str, Any] = {"src_lang": source, "tgt_lang": target} | _given(options)
 
     def __call__(self, inputs: str | Iterable[str], **options: Any) -> Any:
         """A string gives `[{"translation_text": ...}]`, and a list gives one such dict for each of its strings.
@@ -60,7 +62,7 @@ class SentencePipeline(Pipeline):
         """
         if isinstance(inputs, str):
             return self._results([inputs], options)[0]
-        if isinstance(inputs, list | tuple):
+        if isinstance(inputs, Sequence):
             results = self._results(inputs, options)
             return [result[0] for result in results] if all(len(result) == 1 for result in results) else results
         return self._stream(iter(inputs), options)
@@ -102,7 +104,7 @@ class SentencePipeline(Pipeline):
         if stop := options.pop("stop_sequence", None):
             options["eos_token_id"] = self.tokenizer.encode(stop, add_special_tokens=False)[0]
         clean_up = options.pop("clean_up_tokenization_spaces", False)
-        return SentenceDecoder(self.model, codec, clean_up_spaces=clean_up, **options)
+        return self.decoder_class(self.model, codec, clean_up_spaces=clean_up, **options)
 
     def _results(self, texts: Sequence[str], options: dict[str, Any]) -> list[list[dict[str, Any]]]:
         options = self.options | _given(options)

@@ -151,7 +151,7 @@ def test_eager_attention_equals_sdpa_and_shows_its_weights(model, rows):
 def test_every_weight_gets_a_finite_gradient_with_or_without_checkpointing(model, rows, attention):
     model.set_attn_implementation(attention)
     checkpointed = copy.deepcopy(model)
-    checkpointed.gradient_checkpointing_enable()
+    checkpointed.activation_checkpointing_enable()
     calls = []
     checkpointed.model.decoder.layers[0].ffn.register_forward_pre_hook(lambda *_: calls.append(1))
     loss = checkpointed.train()(**batch(rows)).loss

@@ -70,7 +70,7 @@ def test_backbone_memory_holds_the_states_of_the_first_pass():
     model, row = multihop(**LIGHT), FULL[0]
     earlier = {"input_ids": row["source_context_ids"][-1], "labels": row["target_context_ids"][-1]}
     first_pass = model(**batch([earlier]), output_hidden_states=True).decoder_hidden_states[:-1]
-    nearest = model.model.encode(**without(batch([row]), "labels")).target_states[0, :, -1]
+    nearest = model.encode(**without(batch([row]), "labels")).memories.earlier.states[0, :, -1]
     assert not nearest[:, 0].any()  # the null key
     assert same(nearest[:, 1 : 1 + len(earlier["labels"])], torch.cat(first_pass))
 
@@ -219,3 +219,11 @@ def test_context_that_cannot_be_read_is_refused_rather_than_dropped():
         model(**inputs, encoder_outputs=model.get_encoder()(inputs["input_ids"]))
     with pytest.raises(ValueError, match=r"\[batch, sentences, length\]"):
         model(inputs["input_ids"], source_context_ids=inputs["input_ids"])
+
+
+def test_context_dropout_hides_the_draft_and_the_context_together_in_training_only():
+    model, rows = multihop(context_dropout=0.5), [FULL[0]] * 40
+    seeing, blind = logits(model, FULL[:1]), logits(model, [without(FULL[0], "context", "draft")])
+    assert all(same(found, seeing) for found in logits(model, rows).chunk(40))
+    outcomes = [(same(found, seeing), same(found, blind)) for found in logits(model.train(), rows).chunk(40)]
+    assert set(outcomes) == {(True, False), (False, True)}

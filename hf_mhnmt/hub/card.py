@@ -1,0 +1,109 @@
+"""Write a model card from the facts of a run."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from huggingface_hub import EvalResult, ModelCard
+
+from ..models.card_text import TITLES, card_data, usage
+from ..models.checkpoint import read_card
+from ..models.two_pass import reads_context
+
+METRICS = {"bleu": "BLEU", "chrf": "chrF", "accuracy": "Contrastive accuracy"}
+LIMITS = [
+    "A translation can be fluent and wrong. Have a person check what matters.",
+    "The model knows the domains and carries the biases of its training text.",
+]
+
+
+class DataUse(NamedTuple):
+    name: str
+    segments: int
+    hub_name: str | None = None
+
+
+def write_card(
+    model: Any,
+    name: str,
+    base_model: str | None = None,
+    license: str | None = None,
+    data: Sequence[DataUse] = (),
+    results: Mapping[str, dict[str, Any]] | None = None,
+    recipe: str | None = None,
+    limits: Sequence[str] = (),
+) -> None:
+    """Give `model` a card. `results` are by validation corpus. The licence defaults to the base model's."""
+    config, results = model.config, results or {}
+    on_hub = base_model is not None and not Path(base_model).exists()
+    license = license or (base_model and _license_of(base_model)) or "unknown"
+    scores = [(corpus, key, found) for corpus, found in results.items() for key in METRICS if key in found]
+    eval_results = [
+        EvalResult(
+            "translation",
+            corpus,
+            corpus,
+            key,
+            round(found[key], 4),
+            metric_name=METRICS[key],
+            dataset_split="validation",
+        )
+        for corpus, key, found in scores
+    ]
+    header = card_data(
+        config,
+        license=license,
+        base_model=base_model if on_hub else None,
+        datasets=sorted({use.hub_name for use in data if use.hub_name}) or None,
+        model_name=name if eval_results else None,
+        eval_results=eval_results or None,
+    )
+
+    direction = f" from {_text(config.source_lang)} to {_text(config.target_lang)}" if config.target_lang else ""
+    origin = (
+        f"made from {_text(base_model if on_hub else Path(base_model).name)}" if base_model else "trained from scratch"
+    )
+    summary = (
+        f"A {TITLES[config.model_type]} for translation{direction}, with {model.num_parameters():,} weights, {origin}."
+    )
+    sections = [f"# {_text(name)}\n\n{summary} Licence: {_text(license)}.\n", usage(config)]
+    if data:
+        rows = "".join(f"| {_text(use.name)} | {use.segments:,} |\n" for use in data)
+        sections.append(f"## Training data\n\n| Corpus | Segments |\n|---|---|\n{rows}")
+    if scores:
+        rows = "".join(_result_row(*score) for score in scores)
+        sections.append(f"## Results\n\n| Validation data | Metric | Score | Signature |\n|---|---|---|---|\n{rows}")
+    else:
+        sections.append("## Results\n\nThis model has not been evaluated.\n")
+    reach = f"It reads at most {config.window} earlier sentences, and no later ones." if reads_context(config) else None
+    listed = [reach or "It translates each sentence on its own.", *LIMITS, *map(_text, limits)]
+    sections.append("## Limits\n\n" + "".join(f"- {limit}\n" for limit in listed))
+    if recipe:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", recipe))])
+        sections.append(f"## Recipe\n\n{fence}yaml\n{recipe}{fence}\n")
+    model.model_card = f"---\n{header.to_yaml()}\n---\n\n" + "\n".join(sections)
+    model.trained_since_card = False
+
+
+def _result_row(corpus: str, metric: str, result: dict[str, Any]) -> str:
+    signature = result.get("signatures", {}).get(metric, "")
+    return f"| {_text(corpus)} | {METRICS[metric]} | {result[metric]:.2f} | {_text(signature)} |\n"
+
+
+def _text(text: str) -> str:
+    """A user's words as Markdown that shows exactly them."""
+    return re.sub(r"([\\`*_\[\]<>|#&!~$])", r"\\\1", " ".join(text.split()))
+
+
+def _license_of(name: str) -> str | None:
+    text = read_card(name)
+    try:
+        found = (
+            ModelCard(text, ignore_metadata_errors=True).data.get("license")
+            if text and text.startswith("---")
+            else None
+        )
+    except ValueError:
+        return None
+    return found if isinstance(found, str) else None

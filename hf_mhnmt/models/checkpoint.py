@@ -1,0 +1,130 @@
+"""What a checkpoint holds besides weights: the code that opens it without the package, and its model card."""
+
+import inspect
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import HfApi
+from safetensors import SafetensorError
+from transformers.dynamic_module_utils import get_relative_import_files
+from transformers.utils import cached_file
+
+from .card_text import plain_card, with_tags, without_results
+from .pipeline_base import SentencePipeline
+
+CARD_FILE = "README.md"
+_RUN_RECORDS = ("recipe.yaml", "trainer_state.json", "training_args.bin")  # they hold local paths
+_HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
+
+
+class PortableCheckpoint:
+    """A mixin for `PreTrainedModel`.
+
+    Attributes:
+        model_card: The text of the card. It is loaded, saved and pushed with the model.
+        trained_since_card: Whether the card's results describe other weights, and are left out when it is saved.
+    """
+
+    config: Any
+    model_card: str | None = None
+    trained_since_card = False
+
+    @classmethod
+    def from_pretrained(cls, pretrained_model_name_or_path: Any, *args: Any, **kwargs: Any) -> Any:
+        """transformers' `from_pretrained()`, except that a damaged checkpoint is an error."""
+        name, wants_report = pretrained_model_name_or_path, kwargs.pop("output_loading_info", False)
+        try:
+            model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)  # type: ignore[misc]
+        except SafetensorError as error:
+            raise OSError(f"The weights of {name} are damaged ({error}). Copy or download them again.") from None
+        saved_whole = {cls.__name__, f"{_family(cls)}ForConditionalGeneration"} & set(model.config.architectures or ())
+        if saved_whole and (missing := sorted(report["missing_keys"])) and not kwargs.get("ignore_mismatched_sizes"):
+            raise OSError(
+                f"{name} is damaged: {len(missing)} of its weights are missing, such as {missing[0]}. "
+                "If you changed its config on purpose, pass ignore_mismatched_sizes=True."
+            )
+        model.model_card = name and read_card(name, **{key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs})
+        return (model, report) if wants_report else model
+
+    def save_pretrained(
+        self, save_directory: str | os.PathLike[str], is_main_process: bool = True, **kwargs: Any
+    ) -> None:
+        """transformers' `save_pretrained()`, which also writes the model's code and card."""
+        folder, push = Path(save_directory), kwargs.pop("push_to_hub", False)
+        upload = {
+            key: kwargs.pop(key)
+            for key in ("repo_id", "token", "private", "commit_message", "create_pr")
+            if key in kwargs
+        }
+        ours = next(cls for cls in type(self).__mro__ if cls.__module__.rpartition(".")[0] == __package__)
+        self._describe_code(ours)
+        try:
+            super().save_pretrained(folder, is_main_process=is_main_process, **kwargs)  # type: ignore[misc]
+        finally:
+            del self.config.custom_pipelines
+        if not self.should_save_on_this_rank(is_main_process):  # type: ignore[attr-defined]
+            return
+        for path in map(Path, [inspect.getfile(ours), *get_relative_import_files(inspect.getfile(ours))]):
+            shutil.copyfile(path, folder / path.name)
+        if self.model_card or not (folder / CARD_FILE).exists():
+            card = self.model_card or plain_card(self.config)
+            (folder / CARD_FILE).write_text(
+                without_results(card) if self.trained_since_card else card, encoding="utf-8"
+            )
+        if push:
+            upload_checkpoint(folder, upload.pop("repo_id", folder.name), **upload)
+
+    def push_to_hub(self, repo_id: str, *, max_shard_size: int | str = "50GB", tags: Any = None, **options: Any) -> Any:
+        """Upload the model with its code and card. transformers' own method would replace the card."""
+        with tempfile.TemporaryDirectory() as folder:
+            self.save_pretrained(folder, max_shard_size=max_shard_size)
+            card = Path(folder, CARD_FILE)
+            if not self.model_card and (existing := read_card(repo_id, token=options.get("token"))):
+                card.write_text(existing, encoding="utf-8")
+            if tags := [*(getattr(self, "model_tags", None) or []), *([tags] if isinstance(tags, str) else tags or [])]:
+                card.write_text(with_tags(card.read_text(encoding="utf-8"), tags), encoding="utf-8")
+            return upload_checkpoint(Path(folder), repo_id, **options)
+
+    def _describe_code(self, model_class: type) -> None:
+        def reference(cls: type, name: str) -> str:
+            return f"{cls.__module__.rpartition('.')[2]}.{name}"
+
+        config, family = self.config, _family(model_class)
+        config.auto_map = {
+            "AutoConfig": reference(type(config), type(config).__name__),
+            "AutoModel": reference(model_class, f"{family}Model"),
+            "AutoModelForSeq2SeqLM": reference(model_class, f"{family}ForConditionalGeneration"),
+        }
+        tasks = ["translation"]
+        if config.source_lang and config.target_lang:
+            tasks.append(f"translation_{config.source_lang}_to_{config.target_lang}")
+        entry = {"impl": reference(SentencePipeline, SentencePipeline.__name__), "pt": ["AutoModelForSeq2SeqLM"]}
+        config.custom_pipelines = dict.fromkeys(tasks, entry)
+
+
+def _family(model_class: type) -> str:
+    return model_class.__name__.removesuffix("ForConditionalGeneration").removesuffix("Model")
+
+
+def read_card(name: str | os.PathLike[str], **hub_options: Any) -> str | None:
+    """The card of a folder or a Hub repository, if it has one that can be had."""
+    try:
+        return Path(cached_file(name, CARD_FILE, **hub_options)).read_text(encoding="utf-8")
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def upload_checkpoint(
+    folder: Path, repo_id: str, token: Any = None, private: bool | None = None, **options: Any
+) -> Any:
+    """Upload the model at the top of `folder` in one commit. Training checkpoints and records stay behind."""
+    api = HfApi(token=token)
+    repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
+    if options.get("revision") and not options["revision"].startswith("refs/pr"):
+        api.create_branch(repo_id, branch=options["revision"], exist_ok=True)
+    return api.upload_folder(
+        repo_id=repo_id, folder_path=folder, ignore_patterns=["*/*", ".*", *_RUN_RECORDS], **options
+    )
