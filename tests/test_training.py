@@ -12,10 +12,11 @@ from hf_mhnmt.bundled.context_weights import assemble
 from hf_mhnmt.cli import main
 from hf_mhnmt.codec import Codec
 from hf_mhnmt.corpora.collator import DocumentCollator
+from hf_mhnmt.corpora.corpus import Corpus
+from hf_mhnmt.corpora.dataset import DatasetBuilder, Selection
 from hf_mhnmt.corpora.drafts import DraftStore
 from hf_mhnmt.models.sentence_decoder import SentenceDecoder
-from hf_mhnmt.training.dataset import DatasetBuilder
-from hf_mhnmt.training.recipe import load_recipe
+from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
 
 SMOKE = ROOT / "training/recipes/smoke/transformer.yaml"
@@ -57,8 +58,7 @@ def test_context_training_leaves_the_backbone_and_saves_weights_that_rebuild_the
 
 
 def test_the_papers_form_trains_every_weight(train_context, smoke_transformer, tmp_path):
-    full = "{context_memory: encoders, hop_rank: null, gate_rank: null, identity_start: false, null_key: false}"
-    trained = train_context("model", f"model.config={full}", "model.freeze_backbone=false").state_dict()
+    trained = train_context("model", "model.form=paper").state_dict()
     backbone = AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer).state_dict()
     assert not any(torch.equal(trained[name], value) for name, value in backbone.items() if name.endswith("weight"))
     assert not (tmp_path / "model/context.safetensors").exists()
@@ -84,13 +84,14 @@ def test_windows_stay_in_their_document_and_never_show_the_reference_as_the_draf
 ):
     class Shouting(DraftStore):
         def __init__(self):
-            pass
+            self.path = tmp_path
 
         def drafts(self, sources):
             return {source: source.upper() for source in sources}
 
-    recipe, codec = load_recipe(SMOKE, [f"data.target_context={target_context}"]), Codec(multihop().config, tokenizer)
-    rows = iter(DatasetBuilder(recipe, codec, 3, 256, Shouting()).build(recipe.data.train, tmp_path / "data.arrow"))
+    config, corpus = multihop().config, Corpus(CORPUS / "train.en-de.jsonl", "en", "de")
+    codec = Codec(config, tokenizer)
+    rows = iter(DatasetBuilder(config, codec, tmp_path, Shouting()).build(corpus, Selection(target_context)))
     for document in example_documents:
         for index, (source, target) in enumerate(document):
             row, earlier = next(rows), document[:index]
@@ -102,9 +103,9 @@ def test_windows_stay_in_their_document_and_never_show_the_reference_as_the_draf
 
 
 def test_contrastive_examples_weight_the_words_in_dispute(tokenizer, tmp_path):
-    section = f"{{path: {CORPUS / 'contrastive.en-de.jsonl'}, weight: 0.5, contrast_weight: 8}}"
-    recipe, codec = load_recipe(SMOKE, [f"data.train.0={section}"]), Codec(multihop().config, tokenizer)
-    for row in DatasetBuilder(recipe, codec, 0, 256, None).build(recipe.data.train, tmp_path / "data.arrow"):
+    config, corpus = multihop().config, Corpus(CORPUS / "contrastive.en-de.jsonl", "en", "de")
+    codec = Codec(config, tokenizer)
+    for row in DatasetBuilder(config, codec, tmp_path, None).build(corpus, Selection(weight=0.5, contrast_weight=8)):
         heavy = [label for label, weight in zip(row["labels"], row["loss_weights"], strict=True) if weight == 8]
         assert set(row["loss_weights"]) == {0.5, 8} and codec.decode(heavy) in codec.decode(row["labels"]).split()[0]
 
@@ -112,7 +113,7 @@ def test_contrastive_examples_weight_the_words_in_dispute(tokenizer, tmp_path):
 def test_distillation_adds_the_divergence_from_the_backbone(tmp_path):
     model, inputs = multihop(**LIGHT, label_smoothing=0.0).train(), batch(examples())
     arguments = TranslationTrainingArguments(str(tmp_path), distillation=2.0, use_cpu=True)
-    trainer = TranslationTrainer(model=model, args=arguments, data_collator=DocumentCollator(0))
+    trainer = TranslationTrainer(model=model, args=arguments, data_collator=DocumentCollator(None))
     real, output = inputs["labels"] != -100, model(**inputs)
     teacher = torch.distributions.Categorical(logits=model(**without(inputs, "context", "draft")).logits[real])
     divergence = torch.distributions.kl_divergence(teacher, torch.distributions.Categorical(logits=output.logits[real]))
@@ -132,6 +133,10 @@ def test_distillation_adds_the_divergence_from_the_backbone(tmp_path):
         ("data.train.0=$NOT_SET_ANYWHERE/a.jsonl", "NOT_SET_ANYWHERE is not set"),
         ("data.train.7=x", "Cannot apply"),
         ("format_version=99", "format_version"),
+        ("training.learning_rate=fast", "training.learning_rate: Input should be a valid number"),
+        ("training.average_checkpoints=3", "needs checkpoints"),
+        ("sentence_training.max_steps=3", "only a multi-hop model"),
+        ("target_lang=german", "not a language code"),
         ("seed", "dotted.key=value"),
     ],
 )

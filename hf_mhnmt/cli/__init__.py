@@ -8,14 +8,15 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import InputError
-from . import convert, evaluate, train, translate
+from . import convert, evaluate, push, train, translate
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mhnmt", description="Translate documents with context across sentences.")
     parser.add_argument("--version", action="version", version=f"mhnmt {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, module in {"translate": translate, "convert": convert, "train": train, "evaluate": evaluate}.items():
+    for module in (translate, convert, train, evaluate, push):
+        name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
@@ -28,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger, handler = logging.getLogger("hf_mhnmt"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("mhnmt: %(message)s"))
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     try:
         return arguments.run(arguments) or 0
     except InputError as error:

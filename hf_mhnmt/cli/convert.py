@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     require_empty(arguments.output)
 
+    from ..hub.card import write_card
     from ..loading import load_into_stack
     from ..models.modeling_multihop import MultiHopForConditionalGeneration
 
@@ -34,6 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.name} is already a multi-hop model.")
     if arguments.architecture == "multihop":
         model = MultiHopForConditionalGeneration.from_backbone(model)
+    write_card(model, arguments.output.resolve().name, base_model=arguments.name)
     with new_folder(arguments.output) as folder:
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)

@@ -38,7 +38,10 @@ def hide_weight_bars() -> None:
         enable_progress_bars()
 
 
-def open_pipeline(arguments: argparse.Namespace) -> "TranslationPipeline":
+def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "TranslationPipeline":
+    """The pipeline that the options describe, with `changes` to them."""
+    arguments = argparse.Namespace(**vars(arguments) | changes)
+
     import torch
 
     from ..loading import load_pretrained
@@ -52,7 +55,7 @@ def open_pipeline(arguments: argparse.Namespace) -> "TranslationPipeline":
         raise InputError(f"Cannot use the device {arguments.device!r}: {str(error).splitlines()[0]}") from None
     model, tokenizer = load_pretrained(arguments.model or default_model(arguments.source, arguments.target))
     return TranslationPipeline(
-        model,
+        model.to(arguments.device),  # among several processes, a pipeline leaves the model where it is
         tokenizer,
         src_lang=arguments.source,
         tgt_lang=arguments.target,

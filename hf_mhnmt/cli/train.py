@@ -18,7 +18,7 @@ def run(arguments: argparse.Namespace) -> None:
     # Logits are large and short-lived. Without huge pages, a quarter of a CPU step goes to page faults.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
-    from ..training.recipe import load_recipe
+    from ..training.recipe_file import load_recipe
 
     recipe = load_recipe(arguments.recipe, arguments.overrides)
 

@@ -3,43 +3,64 @@
 import random
 from collections.abc import Sequence
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import nn
 
-from ..corpora.examples import encode_window, sources_to_draft
-from ..corpora.readers import ContrastiveExample
+from ..corpora.examples import encode_groups, encode_windows, sources_to_draft
+from ..corpora.records import ContrastiveExample
 from ..corpora.windows import Window, contrastive_window
+from ..distributed import map_by_length
 from ..models.batching import pad_batch
 from ..models.sentence_decoder import SentenceDecoder
 from ..models.two_pass import Observer, reads_context
 
+RESAMPLES = 1000
 
-def evaluate_contrastive(
+
+class Outcomes(NamedTuple):
+    """For each example, whether the correct translation scored highest. A tie is wrong."""
+
+    right: list[bool]
+    right_with_wrong_context: list[bool] | None
+
+
+def contrastive_outcomes(
     decoder: SentenceDecoder, examples: Sequence[ContrastiveExample], context: bool, observer: Observer
-) -> dict[str, Any]:
-    """`accuracy` from 0 to 1, where a tie is wrong, overall and by category.
+) -> Outcomes:
+    """A context model reads the example's reference context and its own draft, which is the same for all candidates.
 
-    A context model reads the example's reference context and its own draft, which is the same for all candidates.
-    `wrong_context_accuracy` repeats that with another example's context, to show what context did not earn.
+    It is then scored again with another example's context, to show what context did not earn.
     """
     context = context and reads_context(decoder.model.config)
     windows = [contrastive_window(example, decoder.model.config.window if context else 0) for example in examples]
     drafts = _drafts(decoder, windows, observer) if context else None
     right = _prefers_correct(decoder, windows, drafts, observer)
+    controlled = context and len(windows) > 1
+    return Outcomes(right, _prefers_correct(decoder, swap_contexts(windows), drafts, observer) if controlled else None)
 
-    by_category: dict[str, list[bool]] = {}
-    for example, outcome in zip(examples, right, strict=True):
-        if example.category is not None:
-            by_category.setdefault(example.category, []).append(outcome)
-    result: dict[str, Any] = {"accuracy": fmean(right), "examples": len(right)}
-    if context and len(windows) > 1:
-        result["wrong_context_accuracy"] = fmean(_prefers_correct(decoder, swap_contexts(windows), drafts, observer))
-    categories = {
-        name: {"accuracy": fmean(found), "examples": len(found)} for name, found in sorted(by_category.items())
-    }
-    return result | {"categories": categories}
+
+def accuracy_scores(outcomes: Outcomes, examples: Sequence[ContrastiveExample]) -> dict[str, Any]:
+    """`accuracy` and `wrong_context_accuracy` from 0 to 1, overall and under `categories`."""
+
+    def scores(indices: Sequence[int]) -> dict[str, Any]:
+        kinds = dict(zip(("accuracy", "wrong_context_accuracy"), outcomes, strict=True))
+        means = {name: fmean(found[index] for index in indices) for name, found in kinds.items() if found}
+        return means | {"examples": len(indices)}
+
+    names = sorted({example.category for example in examples if example.category is not None})
+    categories = {name: scores([i for i, example in enumerate(examples) if example.category == name]) for name in names}
+    return scores(range(len(examples))) | {"categories": categories}
+
+
+def paired_p_value(first: Sequence[bool], second: Sequence[bool]) -> float:
+    """Two-sided paired bootstrap: how often resampling moves the difference by as much as its own size."""
+    gains = np.array(first, dtype=int) - np.array(second, dtype=int)
+    rng = np.random.default_rng(0)
+    moved = sum(abs(rng.choice(gains, len(gains)).sum() - gains.sum()) >= abs(gains.sum()) for _ in range(RESAMPLES))
+    return float(moved + 1) / (RESAMPLES + 1)
 
 
 def swap_contexts(windows: Sequence[Window]) -> list[Window]:
@@ -58,19 +79,18 @@ def _drafts(decoder: SentenceDecoder, windows: list[Window], observer: Observer)
 def _prefers_correct(
     decoder: SentenceDecoder, windows: list[Window], drafts: dict[str, str] | None, observer: Observer
 ) -> list[bool]:
-    inputs = [encode_window(window, decoder.codec, drafts) for window in windows]
-    candidates = [decoder.codec.encode_targets([window.target, *window.incorrect]) for window in windows]
-    order = sorted(range(len(windows)), key=lambda index: len(candidates[index][0]))
-    right = [False] * len(windows)
+    inputs = encode_windows(windows, decoder.codec, drafts)
+    candidates = encode_groups(decoder.codec.encode_targets, [[w.target, *w.incorrect] for w in windows])
+
+    def score(indices: list[int]) -> list[list[float]]:
+        return candidate_scores(decoder, [inputs[index] for index in indices], [candidates[index] for index in indices])
+
     observer.begin("scoring", len(windows))
-    for start in range(0, len(order), decoder.batch_size):
-        indices = order[start : start + decoder.batch_size]
-        scores = candidate_scores(decoder, [inputs[i] for i in indices], [candidates[i] for i in indices])
-        for index, (correct, *incorrect) in zip(indices, scores, strict=True):
-            # Candidates that tokenise alike are a tie, whatever rounding says.
-            right[index] = correct > max(incorrect) and candidates[index][0] not in candidates[index][1:]
-        observer.advance(len(indices))
-    return right
+    scores = map_by_length(
+        score, range(len(windows)), lambda i: len(candidates[i][0]), decoder.batch_size, observer.advance
+    )
+    # Candidates that tokenise alike are a tie, whatever rounding says.
+    return [found[0] > max(found[1:]) and ids[0] not in ids[1:] for found, ids in zip(scores, candidates, strict=True)]
 
 
 @torch.inference_mode()
@@ -80,13 +100,15 @@ def candidate_scores(
     """The summed log-probability of each input's candidates. An input is encoded once for all of them."""
     model, pad = decoder.model, decoder.codec.tokenizer.pad_token_id or 0
     batch = {name: tensor.to(model.device) for name, tensor in pad_batch(inputs, pad).items() if name != "labels"}
-    encoded = (getattr(model.base_model, "encode", None) or model.get_encoder())(**batch)
+    encoded = (getattr(model, "encode", None) or model.get_encoder())(**batch)
 
-    counts = [len(group) for group in candidates]
-    repeats = torch.tensor(counts, device=model.device)
-    encoded = type(encoded)(**{name: value.repeat_interleave(repeats, 0) for name, value in encoded.items()})
-    labels = pad_batch([{"labels": ids} for group in candidates for ids in group], pad)["labels"].to(model.device)
-    mask = batch["attention_mask"].repeat_interleave(repeats, 0)
+    # The candidates are laid out as beams are, so every input needs as many.
+    width = max(map(len, candidates))
+    rows = [{"labels": ids} for group in candidates for ids in group + group[:1] * (width - len(group))]
+    labels = pad_batch(rows, pad)["labels"].to(model.device)
+    encoded["last_hidden_state"] = encoded["last_hidden_state"].repeat_interleave(width, 0)
+    mask = batch["attention_mask"].repeat_interleave(width, 0)
     logits = model(encoder_outputs=encoded, attention_mask=mask, labels=labels).logits
     losses = nn.functional.cross_entropy(logits.flatten(0, 1).float(), labels.flatten(), reduction="none")
-    return [group.tolist() for group in (-losses.view_as(labels).sum(-1)).split(counts)]
+    scores = (-losses.view(len(candidates), width, -1).sum(-1)).tolist()
+    return [found[: len(group)] for found, group in zip(scores, candidates, strict=True)]

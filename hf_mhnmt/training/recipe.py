@@ -1,18 +1,19 @@
 """The recipe: a YAML file that says what to train, on what, and how. docs/training.md describes each key."""
 
+import dataclasses
 import difflib
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BaseModel, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
 
-from ..corpora.readers import Corpus
-from ..documents.encodings import decode
+from ..corpora.objects import HUB_PREFIX
 from ..errors import InputError
+from ..languages import base_language
 
 RECIPE_FORMAT_VERSION = 1
 
@@ -25,7 +26,9 @@ def refuse_unknown_keys(given: Collection[Any], known: Collection[str], where: s
             raise InputError(f"{where}unknown key {key!r}. {hint}")
 
 
-def _input_path(path: Path, info: ValidationInfo) -> Path:
+def _input_path(path: str, info: ValidationInfo) -> str:
+    if path.startswith(HUB_PREFIX):
+        return path
     text = os.path.expandvars(path)
     if unset := re.search(r"\$\{?(\w+)", text):
         raise ValueError(f"the environment variable {unset[1]} is not set")
@@ -33,11 +36,17 @@ def _input_path(path: Path, info: ValidationInfo) -> Path:
     expanded = Path(text).expanduser()
     candidates = [(info.context or {}).get("folder", Path()) / expanded, expanded]
     if found := next((candidate for candidate in candidates if candidate.exists()), None):
-        return found
+        return str(found.resolve())
     raise ValueError(f"there is no file {expanded}")
 
 
-InputPath = Annotated[Path, AfterValidator(_input_path)]
+def _language(code: str) -> str:
+    base_language(code)
+    return code
+
+
+InputPath = Annotated[str, AfterValidator(_input_path)]
+LanguageCode = Annotated[str, AfterValidator(_language)]
 
 
 class Section(BaseModel):
@@ -52,6 +61,8 @@ class Section(BaseModel):
 class CorpusSection(Section):
     path: InputPath
     reference: InputPath | None = None
+    document_ids: InputPath | None = None
+    encoding: str | None = None
     fraction: float = Field(default=1.0, gt=0, le=1)
     repeat: int = Field(default=1, ge=1)
     target_context: Literal["drafts", "references"] | None = None
@@ -64,10 +75,28 @@ class CorpusSection(Section):
     def _from_path(cls, data: Any, handler: Any) -> Any:
         return handler({"path": data} if isinstance(data, str) else data)
 
+    def files(self) -> tuple[str | None, ...]:
+        return self.path, self.reference, self.document_ids, self.encoding
+
+    @property
+    def name(self) -> str:
+        return _short(self.path)
+
+    @property
+    def hub_name(self) -> str | None:
+        name = self.path.removeprefix(HUB_PREFIX).split(":")[0]
+        return name if self.path.startswith(HUB_PREFIX) and not Path(name).exists() else None
+
+
+Corpora = Annotated[
+    list[CorpusSection], BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
+]
+
 
 class DataSection(Section):
-    train: list[CorpusSection] = Field(min_length=1)
-    validation: list[CorpusSection] = []
+    train: Corpora = Field(min_length=1)
+    validation: Corpora = []
+    sentence_train: Corpora = []
     target_context: Literal["drafts", "references"] = "drafts"
     max_sentence_tokens: int = Field(default=256, ge=2)
     cache_dir: Path | None = None
@@ -78,9 +107,26 @@ class ModelSection(Section):
     backbone: str | None = None
     preset: Literal["tiny", "base", "big"] = "base"
     vocab_size: int = Field(default=8000, ge=300)
+    vocab_sentences: int = Field(default=200_000, gt=100)
+    form: Literal["light", "paper"] | None = None
     freeze_backbone: bool | None = None
     attention: Literal["sdpa", "eager"] = "sdpa"
     config: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _context_keys_need_context(self) -> Self:
+        if self.architecture == "transformer" and (self.form or self.freeze_backbone):
+            raise ValueError("form and freeze_backbone are for architecture: multihop")
+        return self
+
+    @property
+    def has_paper_form(self) -> bool:
+        return self.backbone is None if self.form is None else self.form == "paper"
+
+    @property
+    def is_frozen(self) -> bool:
+        by_default = self.architecture == "multihop" and not self.has_paper_form
+        return by_default if self.freeze_backbone is None else self.freeze_backbone
 
 
 class DraftSection(Section):
@@ -89,75 +135,79 @@ class DraftSection(Section):
     precision: Literal["fp32", "bf16"] = "fp32"
 
 
+class CardSection(Section):
+    name: str | None = None
+    license: str | None = None
+    limits: list[str] = []
+
+
 class Recipe(Section):
+    RECORD_HEADER: ClassVar[str] = "# The recipe of the run in this folder, written by mhnmt train.\n"
+
     format_version: int = Field(default=RECIPE_FORMAT_VERSION, le=RECIPE_FORMAT_VERSION)
     output_dir: Path
     resume: bool = False
+    overwrite: bool = False
     seed: int = Field(default=42, ge=0)
-    source_lang: str = "en"
-    target_lang: str
+    source_lang: LanguageCode = "en"
+    target_lang: LanguageCode
     model: ModelSection = ModelSection()
     data: DataSection
     drafts: DraftSection = DraftSection()
+    sentence_training: dict[str, Any] | None = None
     training: dict[str, Any] = {}
+    card: CardSection = CardSection()
 
     @model_validator(mode="after")
-    def _multihop_has_a_drafter(self) -> Self:
-        if self.model.architecture == "multihop" and self.model.backbone is None:
-            raise ValueError("a multi-hop model needs model.backbone, the sentence-level model that writes its drafts")
+    def _sentence_keys_need_a_sentence_stage(self) -> Self:
+        if not self._has_sentence_stage() and (self.sentence_training is not None or self.data.sentence_train):
+            raise ValueError("only a multi-hop model has sentence_training, and data.sentence_train goes with it")
         return self
 
-    def corpus(self, section: CorpusSection) -> Corpus:
-        return Corpus(section.path, self.source_lang, self.target_lang, section.reference)
+    def _has_sentence_stage(self) -> bool:
+        model = self.model
+        return model.architecture == "multihop" and (model.backbone is None or self.sentence_training is not None)
+
+    def sentence_stage(self, output_dir: Path) -> "Recipe | None":
+        """The recipe of the sentence-level model that a multi-hop model is built on, if that is to be trained too."""
+        from ..models.configuration_transformer import TransformerConfig
+
+        if not self._has_sentence_stage():
+            return None
+        shared = {field.name for field in dataclasses.fields(TransformerConfig)}
+        config = {name: value for name, value in self.model.config.items() if name in shared}
+        plain = {"architecture": "transformer", "form": None, "freeze_backbone": None, "config": config}
+        own = {"distillation": 0.0, "push_to_hub": False}
+        changes = {
+            "output_dir": output_dir,
+            "model": self.model.model_copy(update=plain),
+            "data": self.data.model_copy(
+                update={"train": self.data.sentence_train or self.data.train, "sentence_train": []}
+            ),
+            "training": self.training | own | (self.sentence_training or {}),
+            "sentence_training": None,
+        }
+        return self.model_copy(update=changes)
+
+    def to_yaml(self, private_paths: bool = True) -> str:
+        """What was set, without secrets. A card is public, so it shows only the ends of paths."""
+        secret = {"hub_token"}
+        hidden: dict[str, Any] = {"resume": True, "overwrite": True, "training": secret, "sentence_training": secret}
+        settings = self.model_dump(mode="json", exclude=hidden, exclude_defaults=True)
+        settings = {"format_version": self.format_version} | settings
+        if private_paths:
+            settings["output_dir"] = str(self.output_dir.resolve())
+            return self.RECORD_HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+        return yaml.safe_dump(_shortened(settings), sort_keys=False, allow_unicode=True)
 
 
-class _Loader(yaml.SafeLoader):
-    """YAML 1.2's scalars: `no` is Norwegian rather than false, and `3e-4` is a number rather than a string."""
-
-    yaml_implicit_resolvers = {  # noqa: RUF012
-        first: [(tag, pattern) for tag, pattern in resolvers if not tag.endswith(":bool")]
-        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
-    }
+def _short(path: str) -> str:
+    return "/".join(Path(path).parts[1:][-2:]) if Path(path).is_absolute() else path
 
 
-_Loader.add_implicit_resolver("tag:yaml.org,2002:bool", re.compile(r"(?i)^(true|false)$"), list("tTfF"))
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"^[-+]?\d+\.?\d*[eE][-+]?\d+$"), list("-+0123456789")
-)
-
-
-def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
-    """Read a recipe, apply `dotted.key=value` overrides, and check it."""
-    try:
-        settings = yaml.load(decode(path.read_bytes(), str(path)).text, _Loader)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f"{path}, line {mark.line + 1}" if mark else path
-        raise InputError(f"{where}: this is not valid YAML: {getattr(error, 'problem', error)}.") from None
-    if not isinstance(settings, dict):
-        raise InputError(f"{path} is not a recipe: it has no `key: value` lines.")
-    for override in overrides:
-        _apply(settings, override)
-    try:
-        return Recipe.model_validate(settings, context={"folder": path.parent})
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = "".join([str(path), ": " * bool(first["loc"]), ".".join(map(str, first["loc"]))])
-        raise InputError(f"{where}: {first['msg'].removeprefix('Value error, ')}") from None
-
-
-def _apply(settings: Any, override: str) -> None:
-    key, equals, value = override.partition("=")
-    if not key or not equals:
-        raise InputError(f"{override!r} is not an override. Write it as dotted.key=value.")
-    *parents, last = key.split(".")
-    try:
-        for name in parents:
-            settings = settings[int(name)] if isinstance(settings, list) else settings.setdefault(name, {})
-        # A folder named 2024 is still a folder.
-        parsed = value if last.endswith("_dir") else yaml.load(value, _Loader)
-        settings[int(last) if isinstance(settings, list) else last] = parsed
-    except (AttributeError, IndexError, TypeError, ValueError, yaml.YAMLError):
-        raise InputError(f"Cannot apply the override {override!r}: the recipe has no such place or value.") from None
+def _shortened(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _shortened(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_shortened, value))
+    return _short(value) if isinstance(value, str) else value

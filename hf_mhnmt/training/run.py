@@ -1,128 +1,160 @@
 """Carry out a recipe, from its corpora to a model folder."""
 
-import dataclasses
 import logging
-import shutil
-import tempfile
+from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
-import yaml
-from huggingface_hub import cached_assets_path
-from transformers import set_seed
-from transformers.trainer_utils import get_last_checkpoint
+import datasets
+from transformers import EarlyStoppingCallback, set_seed
 
-from ..atomic import require_empty, write_file
 from ..bundled.context_weights import save_context_weights
-from ..codec import Codec
 from ..corpora.collator import DocumentCollator
+from ..corpora.corpus import Corpus
+from ..corpora.dataset import DatasetBuilder, Selection, default_cache
 from ..corpora.drafts import DraftStore
 from ..decoding.precision import with_precision
-from ..errors import InputError
-from ..models.modeling_multihop import MultiHopForConditionalGeneration
-from ..models.modeling_transformer import TransformerForConditionalGeneration
-from ..models.sentence_decoder import SentenceDecoder
-from .dataset import DatasetBuilder
+from ..distributed import ShardedDecoder, is_main_process, on_main_process
+from ..evaluation.corpus import evaluate_corpus
+from ..hub.card import METRICS, DataUse, write_card
+from ..hub.push import push_folder
+from ..models.two_pass import reads_context
+from ..translation.checks import Silent
+from ..translation.pipeline import TranslationPipeline
+from .arguments import training_arguments
 from .initial_model import check_model_settings, initial_model
-from .recipe import Recipe, refuse_unknown_keys
-from .trainer import TranslationTrainer, TranslationTrainingArguments
+from .output_folder import SENTENCE_MODEL, check_folder, final_files, is_finished, start_folder
+from .recipe import CorpusSection, Recipe
+from .trainer import TranslationTrainer
+from .weights import finished_checkpoints, load_average, whole_model
 
 logger = logging.getLogger(__name__)
-
-CHECKPOINTS = "checkpoints"
-DEFAULT_CONTEXT_DROPOUT = 0.2
 
 
 def train(recipe: Recipe) -> None:
     """Everything is checked before any work. `recipe.output_dir` receives the final model."""
     check_model_settings(recipe)
-    arguments = _training_arguments(recipe)
-    if not recipe.resume:
-        require_empty(recipe.output_dir)
-    for section in recipe.data.train + recipe.data.validation:
-        recipe.corpus(section).check()
+    first_stage = recipe.sentence_stage(recipe.output_dir / SENTENCE_MODEL)
+    corpora = _Corpora(recipe)
+    if first_stage:
+        training_arguments(first_stage, corpora.metric, "sentence_training")
+    training_arguments(recipe, corpora.metric)
+    resumes = on_main_process(lambda: check_folder(recipe))
+    corpora.check()
+    on_main_process(lambda: start_folder(recipe, resumes))
 
-    set_seed(recipe.seed)
-    model, codec = initial_model(recipe)
-    trainable = model.num_parameters(only_trainable=True)
-    logger.info(f"Training {trainable:,} of {model.num_parameters():,} weights.")
-    builder = _dataset_builder(recipe, model, codec, arguments)
-    with tempfile.TemporaryDirectory(dir=_cache_folder(recipe)) as scratch:
-        validation = recipe.data.validation
+    if first_stage and not on_main_process(lambda: is_finished(first_stage.output_dir)):
+        logger.info("Training the sentence-level model that will write the drafts.")
+        _Stage(first_stage, corpora, recipe.model.backbone).run()
+    _Stage(recipe, corpora, str(first_stage.output_dir) if first_stage else recipe.model.backbone).run()
+
+
+class _Corpora:
+    """A recipe's corpora, each opened and checked once."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        data, languages = recipe.data, (recipe.source_lang, recipe.target_lang)
+        self.opened = {
+            section.files(): Corpus(section.path, *languages, section.reference, section.document_ids, section.encoding)
+            for section in data.train + data.validation + data.sentence_train
+        }
+        self.metric = "accuracy" if all(self[section].is_contrastive() for section in data.validation) else "bleu"
+        self.sizes: dict[Corpus, int] = {}
+
+    def __getitem__(self, section: CorpusSection) -> Corpus:
+        return self.opened[section.files()]
+
+    def check(self) -> None:
+        self.sizes = {corpus: corpus.check() for corpus in self.opened.values()}
+
+
+class _Stage:
+    """The training of one model, which starts from `backbone` or from scratch."""
+
+    def __init__(self, recipe: Recipe, corpora: _Corpora, backbone: str | None) -> None:
+        self.recipe = recipe
+        self.corpora = corpora
+        self.backbone = backbone
+        self.arguments = training_arguments(recipe, corpora.metric)
+
+    def run(self) -> None:
+        recipe, arguments = self.recipe, self.arguments
+        set_seed(recipe.seed)
+        model, self.codec = initial_model(recipe, self.backbone, [self.corpora[s] for s in recipe.data.train])
+        logger.info(f"Training {model.num_parameters(only_trainable=True):,} of {model.num_parameters():,} weights.")
+        self._write_card(model, {})
+        train_dataset, eval_dataset = self._datasets(model)
+        patience = arguments.early_stopping_patience
         trainer = TranslationTrainer(
             model=model,
             args=arguments,
-            data_collator=DocumentCollator(model.config.pad_token_id),
-            train_dataset=builder.build(recipe.data.train, Path(scratch) / "train.arrow"),
-            eval_dataset=builder.build(validation, Path(scratch) / "validation.arrow") if validation else None,
-            processing_class=codec.tokenizer,
+            data_collator=DocumentCollator(self.codec.tokenizer),
+            train_dataset=train_dataset,
+            eval_dataset=eval_dataset,
+            processing_class=self.codec.tokenizer,
+            callbacks=[EarlyStoppingCallback(patience)] if patience else None,
+            score=self._mean_scores,
         )
-        trainer.train(resume_from_checkpoint=get_last_checkpoint(arguments.output_dir) if recipe.resume else None)
-    if trainer.is_world_process_zero():
-        _save(recipe, trainer, codec)
+        checkpoints = Path(arguments.output_dir)
+        last = on_main_process(lambda: next(map(str, reversed(finished_checkpoints(checkpoints))), None))
+        if last:
+            logger.info(f"Resuming from {last}.")
+        trainer.train(resume_from_checkpoint=last)
 
+        model = whole_model(trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False))
+        if arguments.average_checkpoints > 1:
+            averaged = on_main_process(lambda: finished_checkpoints(checkpoints))[-arguments.average_checkpoints :]
+            logger.info(f"Averaging the last {len(averaged)} checkpoints.")
+            load_average(model, averaged)
+        self._write_card(model, self._validate(model, num_beams=None))
+        if is_main_process():
+            self._save(model, trainer)
+        on_main_process(lambda: None)  # the next stage reads what was saved
 
-def _training_arguments(recipe: Recipe) -> TranslationTrainingArguments:
-    fixed: dict[str, Any] = {
-        "output_dir": str(recipe.output_dir / CHECKPOINTS),
-        "seed": recipe.seed,
-        "remove_unused_columns": False,
-    }
-    known = [field.name for field in dataclasses.fields(TranslationTrainingArguments) if field.name not in fixed]
-    refuse_unknown_keys(recipe.training, known, "training: ")
-    if recipe.training.get("label_smoothing_factor"):
-        raise InputError(
-            "training.label_smoothing_factor would bypass the model's loss. Set model.config.label_smoothing."
-        )
-    multihop = recipe.model.architecture == "multihop"
-    frozen = multihop and recipe.model.freeze_backbone is not False
-    if recipe.training.get("distillation") and not frozen:
-        raise InputError("training.distillation needs a multi-hop model with a frozen backbone.")
-    if recipe.training.get("eval_strategy", "no") != "no" and not recipe.data.validation:
-        raise InputError("training.eval_strategy needs data.validation.")
-    defaults: dict[str, Any] = {
-        "eval_strategy": "epoch" if recipe.data.validation else "no",
-        "prediction_loss_only": True,
-        "save_total_limit": 2,
-        "dataloader_pin_memory": False,
-        "context_dropout": DEFAULT_CONTEXT_DROPOUT if multihop and not frozen else 0.0,
-    }
-    try:
-        return TranslationTrainingArguments(**defaults | recipe.training | fixed)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"training: {error}") from None
+    def _datasets(self, model: Any) -> tuple[datasets.Dataset, datasets.Dataset | None]:
+        recipe, cache, drafts = self.recipe, self.recipe.data.cache_dir or default_cache(), None
+        if reads_context(model.config):
+            drafter = with_precision(model.to(self.arguments.device).eval(), recipe.drafts.precision)
+            decoder = ShardedDecoder(drafter, self.codec, recipe.drafts.batch_size, num_beams=recipe.drafts.num_beams)
+            drafts = DraftStore(decoder, cache)
+        builder = DatasetBuilder(model.config, self.codec, cache, drafts, recipe.data.max_sentence_tokens)
 
+        def build(sections: Sequence[CorpusSection]) -> datasets.Dataset:
+            return datasets.concatenate_datasets([builder.build(self.corpora[s], self._selection(s)) for s in sections])
 
-def _cache_folder(recipe: Recipe) -> Path:
-    folder = recipe.data.cache_dir or cached_assets_path("hf_mhnmt", subfolder="training")
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
+        return build(recipe.data.train), build(recipe.data.validation) if recipe.data.validation else None
 
+    def _selection(self, section: CorpusSection) -> Selection:
+        settings = section.model_dump(include=set(Selection.__annotations__), exclude_none=True)
+        settings.setdefault("target_context", self.recipe.data.target_context)
+        return Selection(**settings, seed=self.recipe.seed)
 
-def _dataset_builder(
-    recipe: Recipe, model: TransformerForConditionalGeneration, codec: Codec, arguments: TranslationTrainingArguments
-) -> DatasetBuilder:
-    limit = min(recipe.data.max_sentence_tokens, model.config.max_position_embeddings)
-    if not isinstance(model, MultiHopForConditionalGeneration):
-        return DatasetBuilder(recipe, codec, window=0, limit=limit, drafts=None)
-    drafter = with_precision(model.to(arguments.device).eval(), recipe.drafts.precision)
-    decoder = SentenceDecoder(drafter, codec, recipe.drafts.batch_size, num_beams=recipe.drafts.num_beams)
-    return DatasetBuilder(recipe, codec, model.config.window, limit, DraftStore(decoder, _cache_folder(recipe)))
+    def _validate(self, model: Any, num_beams: int | None) -> dict[str, dict[str, Any]]:
+        """Scores by corpus, from translating as a user would."""
+        pipe = TranslationPipeline(model, self.codec.tokenizer, device=model.device, num_beams=num_beams)
+        return {s.name: evaluate_corpus(pipe, self.corpora[s], Silent()) for s in self.recipe.data.validation}
 
+    def _mean_scores(self, model: Any) -> dict[str, float]:
+        results = self._validate(model, self.arguments.generation_num_beams or 1).values()
+        scores = {metric: [result[metric] for result in results if metric in result] for metric in METRICS}
+        return {metric: fmean(values) for metric, values in scores.items() if values}
 
-def _save(recipe: Recipe, trainer: TranslationTrainer, codec: Codec) -> None:
-    folder, model = recipe.output_dir, trainer.model
-    model.config.use_cache = True  # the Trainer turned it off
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        model.save_pretrained(scratch)
-        codec.tokenizer.save_pretrained(scratch)
-        trainer.state.save_to_json(f"{scratch}/trainer_state.json")
-        if recipe.model.backbone and model.num_parameters(only_trainable=True) < model.num_parameters():
-            save_context_weights(model, recipe.model.backbone, Path(scratch) / "context.safetensors")
-        # Nothing loads without the config, so moving it last makes the folder whole or unusable.
-        for path in sorted(Path(scratch).iterdir(), key=lambda path: path.name == "config.json"):
-            path.replace(folder / path.name)
-    write_file(folder / "recipe.yaml", yaml.safe_dump(recipe.model_dump(mode="json"), sort_keys=False).encode())
-    if not any(Path(trainer.args.output_dir).iterdir()):
-        shutil.rmtree(trainer.args.output_dir)
-    logger.info(f"Saved the model in {folder}.")
+    def _write_card(self, model: Any, results: dict[str, dict[str, Any]]) -> None:
+        recipe, card = self.recipe, self.recipe.card
+        sections = {s.files(): s for s in recipe.data.sentence_train + recipe.data.train}.values()
+        data = [DataUse(s.name, self.corpora.sizes[self.corpora[s]], s.hub_name) for s in sections]
+        name, shown = card.name or recipe.output_dir.resolve().name, recipe.to_yaml(private_paths=False)
+        write_card(model, name, recipe.model.backbone, card.license, data, results, shown, card.limits)
+
+    def _save(self, model: Any, trainer: TranslationTrainer) -> None:
+        recipe = self.recipe
+        with final_files(recipe.output_dir) as folder:
+            model.save_pretrained(folder)
+            self.codec.tokenizer.save_pretrained(folder)
+            trainer.state.save_to_json(str(folder / "trainer_state.json"))
+            if self.backbone and recipe.model.is_frozen:
+                save_context_weights(model, self.backbone, folder / "context.safetensors")
+        logger.info(f"Saved the model in {recipe.output_dir}.")
+        if self.arguments.push_to_hub:
+            logger.info(push_folder(recipe.output_dir, trainer.hub_model_id, token=self.arguments.hub_token))

@@ -1,5 +1,6 @@
-"""`Seq2SeqTrainer` with token-budget batches and a pull towards the backbone."""
+"""`Seq2SeqTrainer` with token-budget batches, validation by translating, and a pull towards the backbone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,39 +9,56 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments
 
-from ..corpora.collator import DocumentCollator
 from ..corpora.sampler import TokenBatchSampler
 from ..models.loss import IGNORED
+from .weights import whole_model
+
+
+def _option(default: Any, help: str) -> Any:
+    return field(default=default, metadata={"help": help})
 
 
 @dataclass
 class TranslationTrainingArguments(Seq2SeqTrainingArguments):
-    batch_tokens: int | None = field(
-        default=None, metadata={"help": "Padded tokens a side in a batch. Replaces per_device_train_batch_size."}
-    )
-    distillation: float = field(
-        default=0.0, metadata={"help": "Weight of the divergence from what the model predicts without context."}
-    )
-    context_dropout: float = field(
-        default=0.0, metadata={"help": "Share of training examples that lose their context and draft."}
-    )
+    batch_tokens: int | None = _option(None, "Padded tokens a side in a batch. Replaces per_device_train_batch_size.")
+    distillation: float = _option(0.0, "Weight of the divergence from what the model predicts without context.")
+    early_stopping_patience: int | None = _option(None, "Stop after so many validations with no improvement.")
+    average_checkpoints: int = _option(1, "The final model is the mean of so many last checkpoints.")
 
 
 class TranslationTrainer(Seq2SeqTrainer):
-    """Trains on a data set of tokenised windows with a `length` column."""
+    """Trains on a data set of tokenised windows with a `length` column.
+
+    `score` is given the model at each evaluation, and returns more metrics.
+    """
 
     args: TranslationTrainingArguments
 
+    def __init__(self, *args: Any, score: Callable[[Any], dict[str, float]] | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.score = score
+        self.model.config.use_cache = True  # the Trainer turns it off, and checkpoints would keep that
+
     def get_train_dataloader(self) -> DataLoader[Any]:
         args = self.args
-        batches: dict[str, Any] = {"batch_size": args.per_device_train_batch_size, "shuffle": True}
-        if args.batch_tokens:
-            lengths = self.train_dataset.data["length"].to_numpy()
-            batches = {"batch_sampler": TokenBatchSampler(lengths, args.batch_tokens, args.seed)}
-            self.accelerator.even_batches = False  # accelerate evens out batches of a fixed size only
-        collator = DocumentCollator(self.data_collator.pad_token_id, args.context_dropout)
-        loader = DataLoader(self.train_dataset, collate_fn=collator, num_workers=args.dataloader_num_workers, **batches)
+        if not args.batch_tokens:
+            return super().get_train_dataloader()
+        loader = DataLoader(
+            self.train_dataset,
+            batch_sampler=TokenBatchSampler(self.train_dataset.data["length"].to_numpy(), args.batch_tokens, args.seed),
+            collate_fn=self.data_collator,
+            num_workers=args.dataloader_num_workers,
+            pin_memory=args.dataloader_pin_memory,
+            generator=torch.Generator(),  # or starting an epoch would draw from the generator that dropout uses
+        )
         return self.accelerator.prepare(loader)
+
+    def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
+        output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
+        if self.score is not None:
+            scores = self.score(whole_model(self.model))
+            output.metrics.update({f"{metric_key_prefix}_{name}": value for name, value in scores.items()})
+        return output
 
     def compute_loss(
         self,

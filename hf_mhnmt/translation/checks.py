@@ -16,6 +16,11 @@ class Reporter(Observer):
         logger.warning(f"Document {document + 1}, segment {segment + 1}, character {offset + 1}: {message}")
 
 
+class Silent(Reporter):
+    def fault(self, document: int, segment: int, offset: int, message: str) -> None:
+        pass
+
+
 def faults(source: str, best: Hypothesis, codec: SentenceCodec) -> list[str]:
     if not best.text:
         return ["the model gave no translation, so the source was kept."]

@@ -1,4 +1,5 @@
-# The context weights in hf_mhnmt/bundled/en-de.safetensors.
+# The context weights in hf_mhnmt/bundled/en-de.safetensors. First run:
+#   python training/recombine_pronouns.py $MHNMT_DATA runs/recombined.en-de.jsonl
 output_dir: runs/bundled-en-de
 source_lang: en
 target_lang: de
@@ -9,6 +10,8 @@ model:
   attention: eager  # on a CPU in bf16, its backward pass is the quicker one
   config:
     window: 3
+    share_hops: false  # weights for each distance make it easy to learn that the nearest noun wins
+    hop_rank: 12
     revision_rounds: 3
     dropout: 0.0
     attention_dropout: 0.0
@@ -21,6 +24,10 @@ data:
       target_context: references
       distractors: true
       repeat: 2
+      weight: 0.1
+      contrast_weight: 8
+    - path: runs/recombined.en-de.jsonl
+      target_context: references
       weight: 0.1
       contrast_weight: 8
     - {path: $MHNMT_DATA/msctd/train.en-de.jsonl.gz, fraction: 0.12, weight: 0.1}
@@ -43,3 +50,6 @@ training:
   use_cpu: true
   logging_steps: 20
   save_steps: 200
+
+card:
+  license: apache-2.0

@@ -16,6 +16,6 @@ training:
   batch_tokens: 400
   learning_rate: 6e-3
   warmup_steps: 15
-  logging_steps: 40
-  eval_strategy: steps
+  logging_steps: 30
+  eval_steps: 60
   save_strategy: "no"

@@ -1,0 +1,79 @@
+"""A recipe's `training` section as the Trainer's arguments."""
+
+import dataclasses
+from typing import Any
+
+import torch
+from pydantic import TypeAdapter, ValidationError
+
+from ..distributed import was_launched
+from ..errors import InputError
+from .recipe import Recipe, refuse_unknown_keys
+from .trainer import TranslationTrainingArguments
+
+CHECKPOINTS = "checkpoints"
+_PLAIN_TYPES = (bool, int, float, int | None, float | None, bool | None)
+
+
+def training_arguments(recipe: Recipe, metric: str, section: str = "training") -> TranslationTrainingArguments:
+    """`metric` picks the best checkpoint unless the recipe names another. `section` is for messages."""
+    settings = recipe.training
+    fixed: dict[str, Any] = {"output_dir": str(recipe.output_dir / CHECKPOINTS), "seed": recipe.seed}
+    fixed["remove_unused_columns"] = False
+    _check_keys(settings, fixed, section)
+
+    validates = bool(recipe.data.validation) and settings.get("eval_strategy") != "no"
+    stops_early, averages = settings.get("early_stopping_patience"), settings.get("average_checkpoints", 1) > 1
+    mistakes = {
+        "label_smoothing_factor would bypass the model's loss. Set model.config.label_smoothing": (
+            settings.get("label_smoothing_factor")
+        ),
+        "distillation needs a multi-hop model with a frozen backbone": (
+            settings.get("distillation") and not recipe.model.is_frozen
+        ),
+        "eval_strategy needs data.validation": settings.get("eval_strategy", "no") != "no" and not validates,
+        "early_stopping_patience needs data.validation and an eval_strategy": stops_early and not validates,
+        "average_checkpoints needs checkpoints, and save_strategy is no": averages
+        and settings.get("save_strategy") == "no",
+        "average_checkpoints is more than save_total_limit keeps": (
+            settings.get("average_checkpoints", 1) > (settings.get("save_total_limit") or float("inf"))
+        ),
+    }
+    if mistake := next((message for message, made in mistakes.items() if made), None):
+        raise InputError(f"{section}.{mistake}.")
+
+    on_cpu = settings.get("use_cpu", not torch.accelerator.is_available())
+    defaults: dict[str, Any] = {
+        "lr_scheduler_type": "inverse_sqrt",
+        "warmup_steps": 0.05,
+        "learning_rate": 5e-4,
+        "eval_strategy": ("steps" if "eval_steps" in settings else "epoch") if validates else "no",
+        "prediction_loss_only": True,
+        "save_total_limit": settings.get("average_checkpoints", 1) + 1,
+        "use_cpu": on_cpu,
+        "dataloader_pin_memory": not on_cpu,
+        "hub_model_id": recipe.output_dir.resolve().name,
+    }
+    if on_cpu and was_launched():
+        defaults["ddp_backend"] = "gloo"
+    if stops_early or settings.get("load_best_model_at_end"):
+        # The best weights are known only if each validation is saved.
+        defaults |= {"metric_for_best_model": metric, "load_best_model_at_end": not averages}
+        defaults["save_strategy"] = settings.get("eval_strategy", defaults["eval_strategy"])
+        defaults["save_steps"] = settings.get("eval_steps", settings.get("logging_steps", 500))
+    try:
+        return TranslationTrainingArguments(**defaults | settings | fixed)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{section}: {error}") from None
+
+
+def _check_keys(settings: dict[str, Any], fixed: dict[str, Any], section: str) -> None:
+    known = [field.name for field in dataclasses.fields(TranslationTrainingArguments) if field.name not in fixed]
+    refuse_unknown_keys(settings, known, f"{section}: ")
+    types: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(TranslationTrainingArguments)}
+    for name, value in settings.items():
+        if types[name] in _PLAIN_TYPES:
+            try:
+                TypeAdapter(types[name]).validate_python(value, strict=True)
+            except ValidationError as error:
+                raise InputError(f"{section}.{name}: {error.errors()[0]['msg']}, not {value!r}.") from None

@@ -1,0 +1,26 @@
+# The big model of Vaswani et al. (2017) on WMT14 English-German, for 8 GPUs: about 25,000 tokens a side in a step.
+# On fewer, raise training.gradient_accumulation_steps to match.
+output_dir: runs/wmt14-big
+target_lang: de
+
+model:
+  preset: big
+  vocab_size: 37000
+  vocab_sentences: 2000000
+  config: {label_smoothing: 0.1}
+
+data:
+  train: hf:wmt/wmt14:de-en:train
+  validation: hf:wmt/wmt14:de-en:validation
+
+training:
+  max_steps: 300000
+  batch_tokens: 3125
+  learning_rate: 4.9411e-4  # the paper's peak, (d_model * warmup_steps) ** -0.5
+  warmup_steps: 4000
+  adam_beta2: 0.98
+  adam_epsilon: 1e-9
+  max_grad_norm: 0
+  eval_steps: 5000
+  save_steps: 600
+  average_checkpoints: 20
