@@ -16,7 +16,9 @@ def main() -> None:
     translate = pipeline("translation", model=hf_mhnmt.bundled_model("en-de"))
     alone, in_context = (translate(document, context=context)[0]["translation_text"] for context in (False, True))
 
-    for english, before, after in zip(*(text.strip().split("\n\n") for text in (document, alone, in_context)), strict=True):
+    for english, before, after in zip(
+        *(text.strip().split("\n\n") for text in (document, alone, in_context)), strict=True
+    ):
         print(f"\nEnglish:          {english}\nwithout context:  {before}")
         print(f"with context:     {after if after != before else '(the same)'}")
 

@@ -11,6 +11,7 @@ from .import_hook import after_import
 if TYPE_CHECKING:
     from .backbones import import_model
     from .bundled import bundled_model
+    from .codec import set_direction
     from .corpora.collator import DocumentCollator
     from .corpora.dataset import prepare_dataset
     from .errors import InputError
@@ -37,6 +38,7 @@ __all__ = [
     "import_model",
     "load_metric",
     "prepare_dataset",
+    "set_direction",
 ]
 
 _HOMES = {
@@ -53,6 +55,7 @@ _HOMES = {
     "import_model": ".backbones",
     "load_metric": ".evaluation.modules",
     "prepare_dataset": ".corpora.dataset",
+    "set_direction": ".codec",
 }
 
 

@@ -17,3 +17,12 @@ class Codec(SentenceCodec):
             super().__init__(*args, **kwargs)
         except ValueError as error:
             raise InputError(str(error)) from None
+
+
+def set_direction(model: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str) -> None:
+    """Make `model` a model of one direction, so that `generate()` and the pipeline need not be told it again."""
+    codec = Codec(model.config, tokenizer, src_lang, tgt_lang)
+    model.config.update(
+        {"source_lang": src_lang or codec.src_lang, "target_lang": tgt_lang, "prefix": codec.prefix or None}
+    )
+    model.generation_config.update(**codec.generate_options)

@@ -25,14 +25,19 @@ def base_language(code: str) -> str:
 
 
 def find_language(language: str, known: Collection[str]) -> str | None:
-    """The one of the `known` codes that means `language`, in its usual script if there are several."""
+    """The one of the `known` codes that means `language`, in its usual script and region if there are several."""
     if language in known:
         return language
     if (wanted := _parse(language)) is None:
         return None
     same = {code: tag for code in known if (tag := _parse(code)) and tag.language == wanted.language}
-    script = wanted.maximize().script
-    return min(same, key=lambda code: same[code].maximize().script != script, default=None)
+    usual = wanted.maximize()
+
+    def distance(code: str) -> tuple[bool, ...]:
+        found = same[code].maximize()
+        return same[code] != wanted, found.script != usual.script, found.territory != usual.territory
+
+    return min(same, key=distance, default=None)
 
 
 _CODE_PAGES = {

@@ -1,6 +1,6 @@
 """Tell transformers about our models and bring back its translation task.
 
-Every use of the internals of transformers and evaluate, beyond the hooks that they offer to subclasses, is here.
+Every patch to transformers and evaluate, and every use of their private registries, is in this file.
 """
 
 from functools import wraps

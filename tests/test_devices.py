@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -76,6 +77,30 @@ def test_two_processes_draft_and_train_as_one_does(smoke_transformer, tmp_path):
     one, two = (load_file(tmp_path / name / "context.safetensors") for name in ("one", "two"))
     torch.testing.assert_close(one, two, atol=1e-5, rtol=1e-3)
     assert all(value.any() for name, value in one.items() if "scale" in name)
+
+
+def test_two_processes_resume_within_a_later_epoch(tmp_path):
+    settings = ["max_steps=9", "batch_tokens=150", "save_strategy=steps", "save_steps=1", "save_total_limit=9"]
+    command = [
+        "-m",
+        "hf_mhnmt",
+        "train",
+        str(ROOT / "training/recipes/smoke/transformer.yaml"),
+        f"output_dir={tmp_path}",
+    ]
+    command += ["model.config.dropout=0.2", *(f"training.{setting}" for setting in settings)]
+    launch("torchrun", *command)
+    expected = {name: value.clone() for name, value in load_file(tmp_path / "model.safetensors").items()}
+
+    (tmp_path / "config.json").unlink()
+    for state in (tmp_path / f"checkpoints/checkpoint-{step}/trainer_state.json" for step in range(9, 0, -1)):
+        epoch = json.loads(state.read_text())["epoch"]
+        if "checkpoint-9" not in str(state) and epoch % 1:
+            break
+        shutil.rmtree(state.parent)
+    assert epoch > 1
+    launch("torchrun", *command)
+    torch.testing.assert_close(load_file(tmp_path / "model.safetensors"), expected, atol=0, rtol=0)
 
 
 def test_accelerate_runs_the_whole_procedure_when_the_batches_do_not_divide(tmp_path):

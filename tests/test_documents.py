@@ -63,6 +63,12 @@ def test_sentences_are_in_order_and_leave_out_no_word(text):
         ("🎂 Zoë is ten. 山田 came too.", ["🎂 Zoë is ten.", "山田 came too."]),
         ('"It is late. I am tired," she said.', ['"It is late.', 'I am tired," she said.']),
         ('"Where is it?" he asked. Nobody knew.', ['"Where is it?" he asked.', "Nobody knew."]),
+        ("‘It’s late. I am tired,’ she said.", ["‘It’s late.", "I am tired,’ she said."]),
+        ("(It was late. We slept.)", ["(It was late.", "We slept.)"]),
+        (
+            "Chapter 1: The house by the river and its owners\nThe door was open and nobody was at home.",
+            ["Chapter 1: The house by the river and its owners", "The door was open and nobody was at home."],
+        ),
         ("Opening hours\nWe open at nine.", ["Opening hours", "We open at nine."]),
         ("open the file\nsave the file\nquit", ["open the file", "save the file", "quit"]),
         ("The boat left\r\nwithout us. We swam.", ["The boat left without us.", "We swam."]),

@@ -9,6 +9,7 @@ from tiny import multihop
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig, pipeline
 
 from hf_mhnmt import InputError, TransformerForConditionalGeneration
+from hf_mhnmt.models.pipeline_base import SentencePipeline
 from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
 from hf_mhnmt.translation import default_models
 from hf_mhnmt.translation.pipeline import MAX_SENTENCE_TOKENS
@@ -113,6 +114,16 @@ def test_a_cut_or_empty_translation_is_reported(pipe, caplog):
     assert "reached the length limit" in caplog.text
     assert text_of(pipe(LAMP, forced_bos_token_id=pipe.tokenizer.eos_token_id, num_beams=1)) == LAMP
     assert "the source was kept" in caplog.text
+
+
+def test_text_that_the_model_takes_for_its_end_token_is_reported(pipe, caplog):
+    pipe("It costs <s>40</s> 30 euros.")
+    assert "reads </s> as the end of its input" in caplog.text
+
+
+def test_the_base_pipeline_copies_empty_sentences(smoke_transformer):
+    base = pipeline("translation", model=str(smoke_transformer), pipeline_class=SentencePipeline)
+    assert base.translate_documents([["", LAMP, " "]]) == [["", LAMPE, " "]]
 
 
 def test_neither_the_batch_size_nor_other_documents_change_a_translation(tokenizer):

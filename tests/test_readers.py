@@ -117,6 +117,30 @@ def test_quotation_marks_in_plain_tsv_are_text_and_join_no_rows(tmp_path):
     assert read(save(tmp_path / "a.tsv", ["doc\ten\tde", *("\t".join(["d", *pair]) for pair in pairs)])) == [pairs]
 
 
+def test_a_short_row_does_not_turn_quotation_marks_into_quoting(tmp_path):
+    assert read(save(tmp_path / "a.tsv", ["en\tde", "No target", '"Yes."\t"Ja."'])) == [[('"Yes."', '"Ja."')]]
+
+
+def test_a_document_id_holds_until_the_next_as_in_merged_cells(tmp_path):
+    assert read(save(tmp_path / "a.csv", ["doc,en,de", "1,a,b", ",c,d", "2,e,f"])) == [
+        [("a", "b"), ("c", "d")],
+        [("e", "f")],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("header", "target"),
+    [
+        ("en_comment,de_notes,EN,DE", "de"),
+        ("de_id,x,en-US,de-DE", "de"),
+        ("id,No,source,target", "id"),
+        ("x,pt-PT,en,pt-BR", "pt-br"),
+    ],
+)
+def test_columns_that_only_look_like_languages_are_passed_over(tmp_path, header, target):
+    assert list(Corpus(save(tmp_path / "a.csv", [header, "1,2,a,b"]), "en", target).documents()) == [[("a", "b")]]
+
+
 def test_a_quoted_header_means_quoted_cells(tmp_path):
     assert read(save(tmp_path / "a.tsv", spreadsheet([("en", "de"), ("a\tb", "c")], "\t", csv.QUOTE_ALL))) == [
         [("a\tb", "c")]
@@ -155,9 +179,10 @@ def test_rows_without_an_id_are_separate_documents(tmp_path):
     assert len(read(save(tmp_path / "data.jsonl", [record()] * 3))) == 3
 
 
-def test_unequal_files_are_refused_with_both_names_and_counts(tmp_path):
+@pytest.mark.parametrize("blank_lines", [0, 1, 2])
+def test_unequal_files_are_refused_with_both_names_and_counts(tmp_path, blank_lines):
     with pytest.raises(InputError, match=r"a.en has 3 lines, but .*a.de has 2"):
-        read(save(tmp_path / "a.en", list("abc")), reference=save(tmp_path / "a.de", list("ab")))
+        read(save(tmp_path / "a.en", list("abc")), reference=save(tmp_path / "a.de", [*"ab", *[""] * blank_lines]))
 
 
 def test_skipped_rows_are_counted_and_reported(tmp_path, caplog):

@@ -32,7 +32,7 @@ tokenizer.push_to_hub("team/method")
 model.save_pretrained("saved", push_to_hub=True, repo_id="team/saved")
 arguments = Seq2SeqTrainingArguments("trainer", hub_model_id="team/trainer")
 Seq2SeqTrainer(model, arguments, processing_class=tokenizer).push_to_hub()
-push = ["training.push_to_hub=true", "training.hub_model_id=team/recipe", "training.hub_token=hf_secret"]
+push = ["training.push_to_hub=true", "training.hub_model_id=team/recipe"]
 assert main(["train", recipe, "output_dir=run", "training.max_steps=2", *push]) == 0
 """
 
@@ -71,8 +71,7 @@ def test_every_push_keeps_the_card_and_the_model_runs_without_the_package(
         assert hub.repositories[f"team/{name}"]["README.md"] == (smoke_multihop / "README.md").read_bytes(), name
     assert hub.repositories["team/recipe"]["README.md"] == (tmp_path / "run/README.md").read_bytes()
     for name, content in (hub.repositories["team/recipe"] | hub.repositories["team/command"]).items():
-        assert "/" not in name and str(ROOT).encode() not in content and b"hf_secret" not in content, name
-    assert "hf_secret" not in (tmp_path / "run/README.md").read_text() + (tmp_path / "run/recipe.yaml").read_text()
+        assert "/" not in name and str(ROOT).encode() not in content, name
 
     # A model that knows its corpus by heart has no use for context, so one more is made sensitive to it.
     sensitive = shutil.copytree(smoke_multihop, tmp_path / "sensitive")

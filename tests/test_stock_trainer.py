@@ -5,7 +5,7 @@ import runpy
 import pytest
 import torch
 from tiny import CORPUS, ROOT, same
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, Seq2SeqTrainer, Seq2SeqTrainingArguments
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, Seq2SeqTrainer, Seq2SeqTrainingArguments, pipeline
 
 from hf_mhnmt import DocumentCollator, prepare_dataset
 
@@ -15,14 +15,16 @@ DATA = str(CORPUS / "validation.en-de.jsonl")
 @pytest.mark.parametrize("lora", [False, True], ids=["full", "lora"])
 def test_the_example_script_learns_new_sentences(smoke_model, lora, tmp_path):
     finetune = runpy.run_path(str(ROOT / "training/finetune_with_trainer.py"))["main"]
-    before = finetune([str(smoke_model), DATA, DATA, str(tmp_path), "--epochs=1", "--learning-rate=0"])
+    before = finetune([str(smoke_model), DATA, DATA, str(tmp_path / "unchanged"), "--epochs=1", "--learning-rate=0"])
+    tuned = tmp_path / "tuned"
     rate = "--learning-rate=2e-2" if lora else "--learning-rate=3e-3"
-    after = finetune([str(smoke_model), DATA, DATA, str(tmp_path), "--epochs=40", rate, *["--lora"] * lora])
+    after = finetune([str(smoke_model), DATA, DATA, str(tuned), "--to=de", "--epochs=40", rate, *["--lora"] * lora])
     assert after["eval_loss"] < before["eval_loss"] / 2 and after["eval_bleu"] > before["eval_bleu"]
 
-    old, new = (AutoModelForSeq2SeqLM.from_pretrained(folder) for folder in (smoke_model, tmp_path))
+    old, new = (AutoModelForSeq2SeqLM.from_pretrained(folder) for folder in (smoke_model, tuned))
     assert torch.equal(old.lm_head.weight, new.lm_head.weight) == lora
-    assert new.generation_config.max_length > 20
+    assert new.generation_config.max_length > 20 and new.config.use_cache
+    assert pipeline("translation", model=str(tuned)).build_decoder().options["num_beams"] == 4
 
 
 def test_accumulation_gives_the_step_of_one_large_batch_and_every_column_arrives(smoke_model, tmp_path):

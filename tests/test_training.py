@@ -137,6 +137,8 @@ def test_distillation_adds_the_divergence_from_the_backbone(tmp_path):
         ("training.average_checkpoints=3", "needs checkpoints"),
         ("sentence_training.max_steps=3", "only a multi-hop model"),
         ("target_lang=german", "not a language code"),
+        ("training.hub_token=hf_secret", "hf auth login"),
+        ("model.backbone=./no/such/folder", "Cannot get the model"),
         ("seed", "dotted.key=value"),
     ],
 )

@@ -67,9 +67,22 @@ def test_a_killed_run_resumes_to_the_same_weights(tmp_path, capsys):
     assert all(torch.equal(value, second[name]) for name, value in first.items())
 
 
+def test_a_run_that_was_killed_after_its_last_step_takes_no_more(tmp_path):
+    command = ["train", SMOKE, f"output_dir={tmp_path}", "training.max_steps=3", "training.save_strategy=steps"]
+    assert main(command) == 0
+    expected = (tmp_path / "model.safetensors").read_bytes()
+    for name in ("config.json", "model.safetensors"):
+        (tmp_path / name).unlink()
+    assert main(command) == 0
+    assert (tmp_path / "model.safetensors").read_bytes() == expected
+
+
 def test_a_finished_run_is_replaced_only_when_asked(tmp_path):
     command = ["train", SMOKE, f"output_dir={tmp_path}", "training.max_steps=1"]
     assert [main(command), main(command), main([*command, "overwrite=true"])] == [0, 2, 0]
+    for backbone in (tmp_path, "./no/such/folder"):
+        assert main([*command, "overwrite=true", f"model.backbone={backbone}"]) == 2
+        assert (tmp_path / "config.json").exists()
 
 
 def test_a_folder_of_the_users_own_is_never_replaced(tmp_path):
@@ -142,3 +155,9 @@ def test_prepared_data_is_memory_mapped_and_cached_until_the_file_changes(
         assert prepare_dataset(path, model, tokenizer).cache_files == first.cache_files != []
     path.write_text("".join(lines[:5]))
     assert (len(first), len(prepare_dataset(path, model, tokenizer))) == (len(lines), 5)
+
+
+def test_a_multihop_model_warns_of_a_corpus_with_no_documents(smoke_multihop, tokenizer, tmp_path, caplog):
+    (tmp_path / "data.tsv").write_text("en\tde\nYes.\tJa.\nNo.\tNein.\n")
+    prepare_dataset(tmp_path / "data.tsv", AutoModelForSeq2SeqLM.from_pretrained(smoke_multihop), tokenizer)
+    assert "no sentence has any context" in caplog.text

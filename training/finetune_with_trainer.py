@@ -5,6 +5,7 @@ python training/finetune_with_trainer.py MODEL TRAIN VALIDATION OUTPUT --to de [
 
 import argparse
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, EvalPrediction, Seq2SeqTrainer, Seq2SeqTrainingArguments
@@ -21,11 +22,15 @@ def main(argv: Sequence[str] | None = None) -> dict[str, float]:
     parser.add_argument("--learning-rate", type=float, default=3e-4)
     parser.add_argument("--lora", action="store_true", help="needs peft")
     options = parser.parse_args(argv)
+    if any(Path(options.output).glob("*")):
+        parser.error(f"{options.output} is not empty")
 
     model = AutoModelForSeq2SeqLM.from_pretrained(options.model)
     tokenizer = AutoTokenizer.from_pretrained(options.model)
-    train = hf_mhnmt.prepare_dataset(options.train, model, tokenizer, tgt_lang=options.to)
-    validation = hf_mhnmt.prepare_dataset(options.validation, model, tokenizer, tgt_lang=options.to)
+    if options.to:
+        hf_mhnmt.set_direction(model, tokenizer, None, options.to)
+    train = hf_mhnmt.prepare_dataset(options.train, model, tokenizer)
+    validation = hf_mhnmt.prepare_dataset(options.validation, model, tokenizer)
     if options.lora:
         from peft import LoraConfig, get_peft_model
 
@@ -59,6 +64,7 @@ def main(argv: Sequence[str] | None = None) -> dict[str, float]:
     )
     trainer.train()
     metrics = trainer.evaluate()
+    model.config.use_cache = True  # the Trainer turned it off
     (model.merge_and_unload() if options.lora else model).save_pretrained(options.output)
     tokenizer.save_pretrained(options.output)
     return metrics

@@ -28,6 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..hub.card import write_card
     from ..loading import load_into_stack
     from ..models.modeling_multihop import MultiHopForConditionalGeneration
+    from ..models.sentence_codec import marian_pair
 
     hide_weight_bars()
     model, tokenizer = load_into_stack(arguments.name)
@@ -35,6 +36,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.name} is already a multi-hop model.")
     if arguments.architecture == "multihop":
         model = MultiHopForConditionalGeneration.from_backbone(model)
+    model.config.update(marian_pair(tokenizer))
     write_card(model, arguments.output.resolve().name, base_model=arguments.name)
     with new_folder(arguments.output) as folder:
         model.save_pretrained(folder)

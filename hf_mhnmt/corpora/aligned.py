@@ -22,16 +22,9 @@ def aligned_rows(source: TextFile, target: TextFile, document_ids: TextFile | No
 
 
 def _require_same_length(first: TextFile, second: TextFile) -> None:
-    (first_all, first_used), (second_all, second_used) = _length(first), _length(second)
-    if first_all != second_all and first_used != second_used:
+    # Blank lines at the end do not count, so they cannot hide a line that is missing.
+    counts = [max((number for number, text in file.lines() if text.strip()), default=0) for file in (first, second)]
+    if counts[0] != counts[1]:
         raise InputError(
-            f"{first.path} has {first_used} lines, but {second.path} has {second_used}. They must be aligned."
+            f"{first.path} has {counts[0]} lines, but {second.path} has {counts[1]}. They must be aligned."
         )
-
-
-def _length(file: TextFile) -> tuple[int, int]:
-    """The number of lines, with and without the blank ones at the end."""
-    count = used = 0
-    for count, text in file.lines():
-        used = count if text.strip() else used
-    return count, used

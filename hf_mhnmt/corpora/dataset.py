@@ -120,6 +120,8 @@ class DatasetBuilder:
             on_main_process(path.exists)  # wait until it is in place
         dataset = datasets.Dataset.from_file(str(path))
         logger.info(f"{corpus.name}: {len(dataset)} examples.")
+        if self.window and not any(len(chunk.values) for chunk in dataset.data["source_context_ids"].chunks):
+            logger.warning(f"{corpus.name}: no sentence has any context. Mark its documents with a doc_id.")
         return dataset
 
     def _key(self, corpus: Corpus, selection: Selection) -> str:

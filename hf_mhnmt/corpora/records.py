@@ -1,5 +1,6 @@
 """What the readers give: rows of parallel text and contrastive examples."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ class Columns(NamedTuple):
     document: str | None
 
 
+_LANGUAGE_CODE = re.compile(r"[a-z]{2,3}([-_][a-z]{4})?([-_]([a-z]{2}|\d{3}))?", re.I)
 _SOURCE_NAMES = ("source", "src", "sourcetext")
 _TARGET_NAMES = ("target", "tgt", "trg", "targettext", "reference")
 _DOCUMENT_NAMES = ("docid", "doc", "document", "documentid")
@@ -49,9 +51,10 @@ def document_column(names: Iterable[str]) -> str | None:
 
 
 def find_columns(names: Iterable[str], languages: tuple[str, str]) -> Columns | None:
-    """The columns that are headed by the two languages' codes, or by `source` and `target`, in any case."""
+    """The columns that are headed by `source` and `target`, or by the two languages' codes, in any case."""
     names = list(names)
-    codes = {name.strip(): name for name in names if len(name) < 20}
-    source, target = (codes.get(find_language(language, codes) or "\0") for language in languages)
-    source, target = source or _named(names, _SOURCE_NAMES), target or _named(names, _TARGET_NAMES)
+    source, target = _named(names, _SOURCE_NAMES), _named(names, _TARGET_NAMES)
+    if not (source and target):
+        codes = {name.strip(): name for name in names if _LANGUAGE_CODE.fullmatch(name.strip())}
+        source, target = (codes.get(find_language(language, codes) or "") for language in languages)
     return Columns(source, target, document_column(names)) if source and target and source != target else None

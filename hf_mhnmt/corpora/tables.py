@@ -34,15 +34,15 @@ class Table:
 
     def rows(self) -> Iterator[Row]:
         source, target, document = self.positions
+        name = None
         for line, cells in self._cells(self.quoted):
             cells = [re.sub(r"\s*\n\s*", " ", cell).strip() for cell in cells]
             if any(cells[self.width :]):
                 raise line_error(self.file.path, line, f"this row has {len(cells)} cells, and the table {self.width}")
             cells = (cells + [""] * self.width)[: self.width]
             if any(cells) and cells != self.header:  # joined files repeat their header
-                yield Row(
-                    line, None if document is None else cells[document] or None, Pair(cells[source], cells[target])
-                )
+                name = None if document is None else cells[document] or name  # merged cells name it only once
+                yield Row(line, name, Pair(cells[source], cells[target]))
 
     def _find_header(self, top: list[tuple[int, str]], languages: tuple[str, str]) -> str | None:
         for number, text in top:
@@ -70,15 +70,21 @@ class Table:
         """Whether quotation marks enclose cells or are plain text. CSV is usually quoted and TSV usually is not."""
         if '"' in dict(top).get(self.header_line, ""):
             return True
-        plain_fits, escapes = True, False
+        plain_misfits, escapes = 0, False
         for _, cells in self._cells(quoted=False):
-            plain_fits &= len(cells) == self.width or not "".join(cells).strip()
+            plain_misfits += self._misfits(cells)
             escapes |= any(re.fullmatch(r'"[^"]*(""[^"]*)+"', cell) for cell in cells)
+        quoted_misfits, swallows_tabs = 0, False
         try:
-            swallows_tabs = [line for line, cells in self._cells(quoted=True) if any("\t" in cell for cell in cells)]
+            for _, cells in self._cells(quoted=True):
+                quoted_misfits += self._misfits(cells)
+                swallows_tabs |= any("\t" in cell for cell in cells)
         except InputError:
-            return not (plain_fits or self.separator == "\t")  # then reading reports the broken quotation
-        return self.separator != "\t" or (not swallows_tabs and (escapes or not plain_fits))
+            return plain_misfits > 0 and self.separator != "\t"  # then reading reports the broken quotation
+        return self.separator != "\t" or (not swallows_tabs and (escapes or quoted_misfits < plain_misfits))
+
+    def _misfits(self, cells: list[str]) -> bool:
+        return len(cells) != self.width and bool("".join(cells).strip())
 
     def _cells(self, quoted: bool) -> Iterator[tuple[int, list[str]]]:
         """The rows below the header, each with the line that it starts on."""

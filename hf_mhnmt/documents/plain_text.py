@@ -10,6 +10,7 @@ from .sentences import Span, has_words
 
 _MARGIN = re.compile(r"\s*(?P<marker>(?:[-*+•–—]|[#>]+|\d{1,2}[.)])\s+)?")
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)]*$")
+_MID_SENTENCE = re.compile(r",$|[^\W\d]{3}[.!?] ")
 WRAP_WIDTHS = range(40, 121)
 
 
@@ -44,7 +45,9 @@ def _join_wrapped(lines: list[_Line]) -> Iterator[Span]:
         return width in WRAP_WIDTHS and len(line.text) + 1 + len(following.text.split()[0]) > 0.85 * width
 
     open_ends = [(a, b) for a, b in pairwise(lines) if not _ENDS_SENTENCE.search(a.text) and not b.has_marker]
-    wrapped = bool(open_ends) and sum(is_full(*pair) for pair in open_ends) > len(open_ends) / 2
+    # Width alone would also fit a heading or a list of messages, so some line must plainly break off in mid-sentence.
+    breaks_off = any(_begins_lower(b) or _MID_SENTENCE.search(a.text) for a, b in open_ends)
+    wrapped = breaks_off and sum(is_full(*pair) for pair in open_ends) > len(open_ends) / 2
 
     first = lines[0]
     for line, following in pairwise(lines):

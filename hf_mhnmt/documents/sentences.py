@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import sentencex
 
-_QUOTES = '"“”„«»'
+_ENCLOSING = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 # Places to cut an over-long sentence, best first.
 _CUTS = [re.compile(pattern) for pattern in (r"[.!?;:]\s+|[。！？；]", r"[,)–—]\s+|[，、]", r"\s+")]
 _SPACES = re.compile(r"[^\S\xa0\u202f]+")
@@ -36,12 +36,12 @@ def sentence_spans(text: str, span: Span, language: str) -> list[Span]:
     """The sentences of a stretch of running prose. Together they cover all of it but white space."""
     prose = re.sub(r"\s", " ", text[span.start : span.end])
     starts = {0, *_starts(prose, language), len(prose)}
-    # The splitter keeps a quotation whole, and a model that is given several sentences at once drops some.
-    unquoted = re.sub(f"[{_QUOTES}]", " ", prose)
+    # The splitter keeps a quotation or a bracket whole, and a model that is given several sentences at once drops some.
+    unquoted = _ENCLOSING.sub(" ", prose)
     if unquoted != prose:
         for start in _starts(unquoted, language):
-            gap = prose[max(0, start - 3) : start]
-            if gap.endswith(" ") and not any(quote in gap for quote in _QUOTES):
+            gap = slice(max(0, start - 3), start)
+            if prose[gap].endswith(" ") and prose[gap] == unquoted[gap]:
                 starts.add(start)
     spans = (trimmed(text, span.start + start, span.start + end) for start, end in pairwise(sorted(starts)))
     return [span for span in spans if span.end > span.start]

@@ -10,13 +10,13 @@ from ..loading import load_pretrained
 from ..models.checkpoint import upload_checkpoint
 
 
-def push_folder(folder: Path, repo_id: str, private: bool | None = None, token: str | None = None) -> str:
+def push_folder(folder: Path, repo_id: str, private: bool | None = None) -> str:
     """Check that the model loads, upload it with its card, and return the commit's address."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
     load_pretrained(str(folder))
     try:
-        return upload_checkpoint(folder, repo_id, token, private).commit_url
+        return upload_checkpoint(folder, repo_id, private=private).commit_url
     except HFValidationError as error:
         raise InputError(f"{repo_id!r} is not a repository name: {error}") from None
     except (HfHubHTTPError, LocalTokenNotFoundError) as error:

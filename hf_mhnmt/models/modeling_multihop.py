@@ -134,7 +134,9 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
         for name in ("model_type", "architectures", "auto_map"):
             settings.pop(name, None)
         model = cls(MultiHopConfig(**{**settings, **LIGHT_FORM, **options})).to(backbone.device, backbone.dtype)
-        model.load_state_dict(backbone.state_dict(), strict=False)
+        missing, unexpected = model.load_state_dict(backbone.state_dict(), strict=False)
+        if misfits := sorted({*missing, *unexpected} - model.context_parameters().keys()):
+            raise ValueError(f"These options change the backbone itself, at {misfits[0]}.")
         if source_encoder := getattr(model.model.context, "source_encoder", None):
             source_encoder.load_state_dict(backbone.model.encoder.state_dict(), strict=False)
         model.generation_config = copy.deepcopy(backbone.generation_config)

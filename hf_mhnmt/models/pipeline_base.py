@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import torch
@@ -37,7 +37,7 @@ class SentencePipeline(Pipeline):
         clean_up_tokenization_spaces, stop_sequence: As in transformers 4.
         truncation, return_text, num_workers: Accepted, and without effect. Nothing is ever truncated.
 
-    Any other option goes to `generate()`. The search has 4 beams unless the model's generation config says otherwise.
+    Any other option goes to `generate()`. The search has 4 beams unless the model's generation config has more than 1.
     """
 
     _load_tokenizer = True
@@ -81,10 +81,15 @@ class SentencePipeline(Pipeline):
         split: bool,
     ) -> list[list[list[Translation]]]:
         """The alternatives for each segment. Here a segment is one sentence; a subclass may `split` it."""
-        translated = translate_in_context(decoder, documents, context, observer or Observer())
-        return [
-            [[Translation(h.text, h.ids) for h in hypotheses] for hypotheses in document] for document in translated
-        ]
+        sentences = [[segment for segment in document if segment.strip()] for document in documents]
+        found = chain.from_iterable(translate_in_context(decoder, sentences, context, observer or Observer()))
+
+        def alternatives(segment: str) -> list[Translation]:
+            if not segment.strip():
+                return [Translation(segment, [])] * decoder.hypothesis_count
+            return [Translation(hypothesis.text, hypothesis.ids) for hypothesis in next(found)]
+
+        return [list(map(alternatives, document)) for document in documents]
 
     def build_decoder(self, **options: Any) -> SentenceDecoder:
         """The search that a call with these options would use."""

@@ -81,10 +81,7 @@ class SentenceCodec:
                 setattr(self.tokenizer, name, code)
 
     def _own_language(self, config: PreTrainedConfig, side: str, asked: str | None) -> str | None:
-        own = getattr(config, f"{side}_lang", None)
-        marian = getattr(self.tokenizer, f"{side}_lang", None)
-        if own is None and isinstance(marian, str) and len(marian) == 2:  # longer codes can name a group of languages
-            own = marian
+        own = getattr(config, f"{side}_lang", None) or marian_pair(self.tokenizer).get(f"{side}_lang")
         if own and asked and not self.find_language(asked, [own]):
             raise ValueError(f"This model's {side} language is {own}, not {asked}.")
         return asked or own
@@ -127,6 +124,12 @@ class SentenceCodec:
                 "If it was trained for another pair, give it that pair's `prefix`."
             )
         return prefix
+
+
+def marian_pair(tokenizer: PreTrainedTokenizerBase) -> dict[str, str]:
+    """A Marian tokenizer's `source_lang` and `target_lang`. A longer code is left out: it can name a group."""
+    codes = {name: getattr(tokenizer, name, None) for name in ("source_lang", "target_lang")}
+    return {name: code for name, code in codes.items() if isinstance(code, str) and len(code) == 2}
 
 
 def _translation_tasks(config: PreTrainedConfig) -> dict[tuple[str, str], dict[str, Any]]:

@@ -45,12 +45,17 @@ class SentenceDecoder:
         if given := options.pop("generation_config", None):
             settings = given.to_diff_dict().items()
             options = {k: v for k, v in settings if k != "transformers_version" and not k.startswith("_")} | options
-        self.options = {"num_beams": model.generation_config.num_beams or DEFAULT_BEAMS} | codec.generate_options
+        # A model's 1 beam is no choice of its own: the Trainer writes that default into generation configs.
+        own_beams = model.generation_config.num_beams or 1
+        self.options = {"num_beams": own_beams if own_beams > 1 else DEFAULT_BEAMS} | codec.generate_options
         self.options |= {name: value for name, value in options.items() if value is not None}
         if self.options["num_beams"] == 1:  # generate() warns of beam settings without beams
             self.options |= {"early_stopping": False, "length_penalty": 1.0}
         new_tokens, length = self.options.pop("max_new_tokens", None), self.options.pop("max_length", None)
         self.stated_limit = new_tokens or (length and length - 1)
+        self.hypothesis_count = (
+            self.options.get("num_return_sequences") or model.generation_config.num_return_sequences or 1
+        )
         ends = self.options.get("eos_token_id", model.generation_config.eos_token_id)
         self.end_tokens: list[int] = [] if ends is None else ends if isinstance(ends, list) else [ends]
 

@@ -25,6 +25,7 @@ def training_arguments(recipe: Recipe, metric: str, section: str = "training") -
     validates = bool(recipe.data.validation) and settings.get("eval_strategy") != "no"
     stops_early, averages = settings.get("early_stopping_patience"), settings.get("average_checkpoints", 1) > 1
     mistakes = {
+        "hub_token would be saved with the run. Use `hf auth login` or $HF_TOKEN": settings.get("hub_token"),
         "label_smoothing_factor would bypass the model's loss. Set model.config.label_smoothing": (
             settings.get("label_smoothing_factor")
         ),
@@ -52,6 +53,8 @@ def training_arguments(recipe: Recipe, metric: str, section: str = "training") -
         "save_total_limit": settings.get("average_checkpoints", 1) + 1,
         "use_cpu": on_cpu,
         "dataloader_pin_memory": not on_cpu,
+        "restore_callback_states_from_checkpoint": True,  # early stopping keeps its count
+        "hub_strategy": "end",  # the pushes in between would lack the code and the card
         "hub_model_id": recipe.output_dir.resolve().name,
     }
     if on_cpu and was_launched():

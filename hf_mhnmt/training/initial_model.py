@@ -3,12 +3,13 @@
 import dataclasses
 from collections.abc import Sequence
 from itertools import chain
+from pathlib import Path
 
 from huggingface_hub.errors import StrictDataclassError
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from ..atomic import new_folder
-from ..codec import Codec
+from ..codec import Codec, set_direction
 from ..corpora.corpus import Corpus
 from ..corpora.vocabulary import train_tokenizer
 from ..distributed import on_main_process
@@ -38,6 +39,15 @@ def check_model_settings(recipe: Recipe) -> None:
         raise InputError(f"model.config: {' '.join(str(error).split())}") from None
 
 
+def check_backbone(recipe: Recipe) -> None:
+    """Try the backbone before anything in the output folder is replaced."""
+    if (name := recipe.model.backbone) is None:
+        return
+    if Path(name).resolve().is_relative_to(recipe.output_dir.resolve()):
+        raise InputError(f"model.backbone {name} is inside output_dir. Train into another folder.")
+    initial_model(recipe, name, [])
+
+
 def initial_model(
     recipe: Recipe, backbone: str | None, corpora: Sequence[Corpus]
 ) -> tuple[TransformerForConditionalGeneration, Codec]:
@@ -50,11 +60,8 @@ def initial_model(
         model, tokenizer = load_into_stack(backbone)
         model = _adapted(model.float(), recipe.model, backbone)
     model.set_attn_implementation(recipe.model.attention)
-    codec = Codec(model.config, tokenizer, recipe.source_lang, recipe.target_lang)
-    direction = {"source_lang": recipe.source_lang, "target_lang": recipe.target_lang, "prefix": codec.prefix or None}
-    model.config.update(direction)
-    model.generation_config.update(**codec.generate_options)
-    return model, codec
+    set_direction(model, tokenizer, recipe.source_lang, recipe.target_lang)
+    return model, Codec(model.config, tokenizer)
 
 
 def _new_tokenizer(recipe: Recipe, corpora: Sequence[Corpus]) -> PreTrainedTokenizerBase:
@@ -78,19 +85,20 @@ def _adapted(
     model_class, settings = ARCHITECTURES[section.architecture], section.config
     if section.architecture == "multihop" and not section.is_frozen:
         settings = {"context_dropout": UNFROZEN_CONTEXT_DROPOUT} | settings
+    if isinstance(loaded, MultiHopForConditionalGeneration) and section.architecture != "multihop":
+        raise InputError(f"{name} is a multi-hop model, so model.architecture must be multihop.")
     try:
         if type(loaded) is model_class:
             model = model_class(type(loaded.config)(**loaded.config.to_dict() | settings))
             model.load_state_dict(loaded.state_dict())
             model.generation_config = loaded.generation_config
-        elif model_class is MultiHopForConditionalGeneration:
+        else:
             form = PAPER_FORM if section.has_paper_form else {}
             model = MultiHopForConditionalGeneration.from_backbone(loaded, **form | settings)
-        else:
-            raise InputError(f"{name} is a multi-hop model, so model.architecture must be multihop.")
-    except RuntimeError as error:
-        cause = " ".join(str(error).splitlines()[1:2]).strip()[:200]
-        raise InputError(f"model.config does not fit the weights of {name}: {cause}") from None
+    except (RuntimeError, ValueError) as error:
+        raise InputError(
+            f"model.config does not fit the weights of {name}: {' '.join(str(error).split())[:250]}"
+        ) from None
     model.requires_grad_(True)
     if isinstance(model, MultiHopForConditionalGeneration) and section.is_frozen:
         model.freeze_backbone()

@@ -26,14 +26,18 @@ def refuse_unknown_keys(given: Collection[Any], known: Collection[str], where: s
             raise InputError(f"{where}unknown key {key!r}. {hint}")
 
 
-def _input_path(path: str, info: ValidationInfo) -> str:
-    if path.startswith(HUB_PREFIX):
-        return path
+def _expanded(path: str | Path) -> str:
     text = os.path.expandvars(path)
     if unset := re.search(r"\$\{?(\w+)", text):
         raise ValueError(f"the environment variable {unset[1]} is not set")
+    return str(Path(text).expanduser())
+
+
+def _input_path(path: str, info: ValidationInfo) -> str:
+    if path.startswith(HUB_PREFIX):
+        return path
     # A relative path is looked for beside the recipe, then in the working folder.
-    expanded = Path(text).expanduser()
+    expanded = Path(_expanded(path))
     candidates = [(info.context or {}).get("folder", Path()) / expanded, expanded]
     if found := next((candidate for candidate in candidates if candidate.exists()), None):
         return str(found.resolve())
@@ -46,6 +50,7 @@ def _language(code: str) -> str:
 
 
 InputPath = Annotated[str, AfterValidator(_input_path)]
+Folder = Annotated[Path, AfterValidator(lambda path: Path(_expanded(path)))]
 LanguageCode = Annotated[str, AfterValidator(_language)]
 
 
@@ -99,12 +104,12 @@ class DataSection(Section):
     sentence_train: Corpora = []
     target_context: Literal["drafts", "references"] = "drafts"
     max_sentence_tokens: int = Field(default=256, ge=2)
-    cache_dir: Path | None = None
+    cache_dir: Folder | None = None
 
 
 class ModelSection(Section):
     architecture: Literal["transformer", "multihop"] = "transformer"
-    backbone: str | None = None
+    backbone: Annotated[str, AfterValidator(_expanded)] | None = None
     preset: Literal["tiny", "base", "big"] = "base"
     vocab_size: int = Field(default=8000, ge=300)
     vocab_sentences: int = Field(default=200_000, gt=100)
@@ -145,7 +150,7 @@ class Recipe(Section):
     RECORD_HEADER: ClassVar[str] = "# The recipe of the run in this folder, written by mhnmt train.\n"
 
     format_version: int = Field(default=RECIPE_FORMAT_VERSION, le=RECIPE_FORMAT_VERSION)
-    output_dir: Path
+    output_dir: Folder
     resume: bool = False
     overwrite: bool = False
     seed: int = Field(default=42, ge=0)
@@ -190,10 +195,8 @@ class Recipe(Section):
         return self.model_copy(update=changes)
 
     def to_yaml(self, private_paths: bool = True) -> str:
-        """What was set, without secrets. A card is public, so it shows only the ends of paths."""
-        secret = {"hub_token"}
-        hidden: dict[str, Any] = {"resume": True, "overwrite": True, "training": secret, "sentence_training": secret}
-        settings = self.model_dump(mode="json", exclude=hidden, exclude_defaults=True)
+        """What was set. A card is public, so without `private_paths` only the ends of paths are shown."""
+        settings = self.model_dump(mode="json", exclude={"resume", "overwrite"}, exclude_defaults=True)
         settings = {"format_version": self.format_version} | settings
         if private_paths:
             settings["output_dir"] = str(self.output_dir.resolve())

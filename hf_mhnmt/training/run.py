@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 import datasets
-from transformers import EarlyStoppingCallback, set_seed
+from transformers import EarlyStoppingCallback, TrainerState, set_seed
 
 from ..bundled.context_weights import save_context_weights
 from ..corpora.collator import DocumentCollator
@@ -23,7 +23,7 @@ from ..models.two_pass import reads_context
 from ..translation.checks import Silent
 from ..translation.pipeline import TranslationPipeline
 from .arguments import training_arguments
-from .initial_model import check_model_settings, initial_model
+from .initial_model import check_backbone, check_model_settings, initial_model
 from .output_folder import SENTENCE_MODEL, check_folder, final_files, is_finished, start_folder
 from .recipe import CorpusSection, Recipe
 from .trainer import TranslationTrainer
@@ -42,6 +42,7 @@ def train(recipe: Recipe) -> None:
     training_arguments(recipe, corpora.metric)
     resumes = on_main_process(lambda: check_folder(recipe))
     corpora.check()
+    check_backbone(recipe)
     on_main_process(lambda: start_folder(recipe, resumes))
 
     if first_stage and not on_main_process(lambda: is_finished(first_stage.output_dir)):
@@ -97,10 +98,7 @@ class _Stage:
             score=self._mean_scores,
         )
         checkpoints = Path(arguments.output_dir)
-        last = on_main_process(lambda: next(map(str, reversed(finished_checkpoints(checkpoints))), None))
-        if last:
-            logger.info(f"Resuming from {last}.")
-        trainer.train(resume_from_checkpoint=last)
+        self._fit(trainer, on_main_process(lambda: finished_checkpoints(checkpoints)))
 
         model = whole_model(trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False))
         if arguments.average_checkpoints > 1:
@@ -111,6 +109,20 @@ class _Stage:
         if is_main_process():
             self._save(model, trainer)
         on_main_process(lambda: None)  # the next stage reads what was saved
+
+    def _fit(self, trainer: TranslationTrainer, checkpoints: list[Path]) -> None:
+        if not checkpoints:
+            trainer.train()
+            return
+        logger.info(f"Resuming from {checkpoints[-1]}.")
+        state = TrainerState.load_from_json(str(checkpoints[-1] / "trainer_state.json"))
+        if self.recipe.resume or not state.stateful_callbacks["TrainerControl"]["args"]["should_training_stop"]:
+            trainer.train(resume_from_checkpoint=str(checkpoints[-1]))
+            return
+        # The run was stopped after its last step, and the Trainer would take one more.
+        best = state.best_model_checkpoint if self.arguments.load_best_model_at_end else None
+        load_average(trainer.model, [Path(best or checkpoints[-1])])
+        trainer.state = state
 
     def _datasets(self, model: Any) -> tuple[datasets.Dataset, datasets.Dataset | None]:
         recipe, cache, drafts = self.recipe, self.recipe.data.cache_dir or default_cache(), None
@@ -132,8 +144,12 @@ class _Stage:
 
     def _validate(self, model: Any, num_beams: int | None) -> dict[str, dict[str, Any]]:
         """Scores by corpus, from translating as a user would."""
-        pipe = TranslationPipeline(model, self.codec.tokenizer, device=model.device, num_beams=num_beams)
-        return {s.name: evaluate_corpus(pipe, self.corpora[s], Silent()) for s in self.recipe.data.validation}
+        pipe = TranslationPipeline(model.eval(), self.codec.tokenizer, device=model.device, num_beams=num_beams)
+        results: dict[str, dict[str, Any]] = {}
+        for number, section in enumerate(self.recipe.data.validation, 1):
+            name = f"{section.name} ({number})" if section.name in results else section.name
+            results[name] = evaluate_corpus(pipe, self.corpora[section], Silent())
+        return results
 
     def _mean_scores(self, model: Any) -> dict[str, float]:
         results = self._validate(model, self.arguments.generation_num_beams or 1).values()
@@ -157,4 +173,4 @@ class _Stage:
                 save_context_weights(model, self.backbone, folder / "context.safetensors")
         logger.info(f"Saved the model in {recipe.output_dir}.")
         if self.arguments.push_to_hub:
-            logger.info(push_folder(recipe.output_dir, trainer.hub_model_id, token=self.arguments.hub_token))
+            logger.info(push_folder(recipe.output_dir, trainer.hub_model_id))

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
-from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments
+from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
 from ..corpora.sampler import TokenBatchSampler
 from ..models.loss import IGNORED
@@ -24,6 +24,16 @@ class TranslationTrainingArguments(Seq2SeqTrainingArguments):
     distillation: float = _option(0.0, "Weight of the divergence from what the model predicts without context.")
     early_stopping_patience: int | None = _option(None, "Stop after so many validations with no improvement.")
     average_checkpoints: int = _option(1, "The final model is the mean of so many last checkpoints.")
+
+
+@dataclass
+class _SetEpoch(TrainerCallback):
+    """When several processes resume within an epoch, the Trainer's own call does not reach the sampler."""
+
+    sampler: TokenBatchSampler
+
+    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.sampler.set_epoch(int(state.epoch or 0))
 
 
 class TranslationTrainer(Seq2SeqTrainer):
@@ -43,9 +53,12 @@ class TranslationTrainer(Seq2SeqTrainer):
         args = self.args
         if not args.batch_tokens:
             return super().get_train_dataloader()
+        sampler = TokenBatchSampler(self.train_dataset.data["length"].to_numpy(), args.batch_tokens, args.seed)
+        self.remove_callback(_SetEpoch)
+        self.add_callback(_SetEpoch(sampler))
         loader = DataLoader(
             self.train_dataset,
-            batch_sampler=TokenBatchSampler(self.train_dataset.data["length"].to_numpy(), args.batch_tokens, args.seed),
+            batch_sampler=sampler,
             collate_fn=self.data_collator,
             num_workers=args.dataloader_num_workers,
             pin_memory=args.dataloader_pin_memory,

@@ -25,6 +25,8 @@ def faults(source: str, best: Hypothesis, codec: SentenceCodec) -> list[str]:
     if not best.text:
         return ["the model gave no translation, so the source was kept."]
     found = ["the translation reached the length limit and may be incomplete."] if best.unfinished else []
+    if codec.tokenizer.eos_token and codec.tokenizer.eos_token in source:
+        found.append(f"the model reads {codec.tokenizer.eos_token} as the end of its input, so text may be missing.")
     if unreadable := _unreadable(source, codec):
         found.append(f"the model's vocabulary lacks {' '.join(unreadable)}, which may be missing from the translation.")
     elif codec.tokenizer.unk_token_id in best.ids[1:]:

@@ -22,7 +22,11 @@ def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
     pair = f"{source}-{target}"
     if pair in bundled_pairs():
         return bundled_model(pair)
-    candidates = [f"Helsinki-NLP/opus-mt-{pair}", *[T5_SMALL] * (pair in T5_PAIRS)]
+    # OPUS-MT keeps some two-letter codes that the standard has replaced, such as tl.
+    named = (
+        asked.lower() if asked and len(asked) == 2 else base for asked, base in ((src_lang, source), (tgt_lang, target))
+    )
+    candidates = [f"Helsinki-NLP/opus-mt-{'-'.join(named)}", *[T5_SMALL] * (pair in T5_PAIRS)]
     for name in filter(_is_available, candidates):
         logger.warning(f"There is no bundled model for {pair}. Using {name}, sentence by sentence, without context.")
         return name

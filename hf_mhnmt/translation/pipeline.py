@@ -70,7 +70,7 @@ class TranslationPipeline(SentencePipeline):
         ]
         translated = translate_in_context(decoder, sentences, context, reporter)
 
-        count = decoder.options.get("num_return_sequences") or self.model.generation_config.num_return_sequences or 1
+        ranks = range(decoder.hypothesis_count)
         space = "" if _language(decoder.codec.tgt_lang) in UNSPACED_LANGUAGES else " "
         results: list[list[list[Translation]]] = []
         for d, document in enumerate(documents):
@@ -81,7 +81,7 @@ class TranslationPipeline(SentencePipeline):
                 for span, hypotheses in found.items():
                     for message in faults(span.of(segment), hypotheses[0], decoder.codec):
                         reporter.fault(d, s, span.start, message)
-                ranked = ({span: hypotheses[rank] for span, hypotheses in found.items()} for rank in range(count))
+                ranked = ({span: hypotheses[rank] for span, hypotheses in found.items()} for rank in ranks)
                 results[d].append([_put_back(segment, chosen, space) for chosen in ranked])
         return results
 

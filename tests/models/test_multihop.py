@@ -199,6 +199,12 @@ def test_added_context_weights_start_as_the_identity_and_are_all_that_trains(sta
     assert all(parameter.requires_grad for parameter in backbone.parameters())
 
 
+@pytest.mark.parametrize("layers", [1, 3])
+def test_options_may_not_drop_or_add_layers_of_the_backbone(layers):
+    with pytest.raises(ValueError, match="change the backbone itself"):
+        MultiHopForConditionalGeneration.from_backbone(transformer(), decoder_layers=layers)
+
+
 def test_the_source_sentence_encoder_starts_from_the_backbones():
     backbone = scramble(transformer())
     model = MultiHopForConditionalGeneration.from_backbone(backbone, context_memory="encoders")

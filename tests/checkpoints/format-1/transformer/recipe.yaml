@@ -1,0 +1,14 @@
+format_version: 1
+output_dir: transformer
+target_lang: de
+model:
+  preset: tiny
+  vocab_size: 420
+  config: {d_model: 24, encoder_layers: 1, decoder_layers: 1, encoder_ffn_dim: 48, decoder_ffn_dim: 48, dropout: 0.0}
+data:
+  train: [../../../../examples/corpus/train.en-de.jsonl]
+training:
+  max_steps: 400
+  batch_tokens: 500
+  learning_rate: 1e-2
+  save_strategy: "no"
