@@ -8,7 +8,6 @@ import random
 import string
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 RECIPE = Path(__file__).parent.parent / "training/recipes/smoke/transformer.yaml"
@@ -25,21 +24,18 @@ def write_corpus(path: Path, pairs: int) -> None:
             file.write(f"{index // 20}\t{source}.\t{target}.\n")
 
 
-def measure(pairs: int) -> tuple[float, float]:
-    """Megabytes and seconds."""
+def peak_megabytes(pairs: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         write_corpus(Path(folder, "corpus.tsv"), pairs)
         command = [sys.executable, "-m", "hf_mhnmt", "train", str(RECIPE), f"output_dir={folder}/run"]
         command += [f"data.train={folder}/corpus.tsv", f"data.cache_dir={folder}/cache", "data.validation=[]"]
         command += ["model.vocab_size=4000", "training.max_steps=2"]
-        start = time.perf_counter()
         _, status, usage = os.wait4(os.posix_spawn(sys.executable, command, os.environ), 0)
         if status:
             raise SystemExit("The run failed.")
-        return usage.ru_maxrss / 1024, time.perf_counter() - start
+        return usage.ru_maxrss / 1024
 
 
 if __name__ == "__main__":
     for size in (100_000, 1_000_000):
-        megabytes, seconds = measure(size)
-        print(f"{size:>9,} pairs  {megabytes:6.0f} MB  {seconds:4.0f} s", flush=True)
+        print(f"{size:>9,} pairs  {peak_megabytes(size):6.0f} MB", flush=True)

@@ -13,10 +13,11 @@ from tiny import CORPUS, ROOT, batch, examples, scramble, transformer
 from transformers import AutoModel, AutoModelForSeq2SeqLM, pipeline
 
 from hf_mhnmt.cli import main
+from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.hub.card import DataUse, write_card
 from hf_mhnmt.models.pipeline_base import SentencePipeline
 
-DOCUMENTS = [["My sister has a new bicycle.", "It is red.", "It is very bright."], ["Where is the bridge?"]]
+DOCUMENTS = [[pair.source for pair in pairs] for pairs in Corpus(CORPUS / "train.en-de.jsonl", "en", "de").documents()]
 
 PUSH_IN_EVERY_WAY = """
 import sys
@@ -75,7 +76,9 @@ def test_every_push_keeps_the_card_and_the_model_runs_without_the_package(
 
     # A model that knows its corpus by heart has no use for context, so one more is made sensitive to it.
     sensitive = shutil.copytree(smoke_multihop, tmp_path / "sensitive")
-    scramble(AutoModelForSeq2SeqLM.from_pretrained(smoke_multihop)).save_pretrained(sensitive)
+    model = AutoModelForSeq2SeqLM.from_pretrained(smoke_multihop)
+    scramble(model.model.decoder.layers[0].context.hops)
+    model.save_pretrained(sensitive)
     sources = {smoke_transformer: smoke_transformer, "team/method": smoke_multihop, sensitive: sensitive}
     results = json.loads(python(hub, tmp_path, WITHOUT_THE_PACKAGE, json.dumps(DOCUMENTS), *sources))
     for folder, found in zip(sources.values(), results, strict=True):
