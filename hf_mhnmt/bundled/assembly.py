@@ -28,14 +28,15 @@ def bundled_model(pair: str) -> str:
         raise InputError(f"There is no bundled model for {pair!r}. There is one for: {', '.join(bundled_pairs())}.")
     weights = _HERE / f"{pair}.safetensors"
     backbone = read_header(weights)["backbone"]
-    key = f"{pair}-{hashlib.sha256(weights.read_bytes()).hexdigest()[:12]}"
+    card = weights.with_suffix(".md").read_text(encoding="utf-8")
+    key = f"{pair}-{hashlib.sha256(weights.read_bytes() + card.encode()).hexdigest()[:12]}"
     # If the backbone has left the Hub cache, a folder made from any revision of it still serves.
     if folder := next(_cache().glob(f"{key}-{_cached_revision(backbone) or '*'}"), None):
         return str(folder)
 
     logger.warning(f"Setting up the {pair} model, once. Its backbone {backbone} is downloaded unless it is cached.")
     model, tokenizer = assemble(weights)
-    model.model_card = weights.with_suffix(".md").read_text(encoding="utf-8")
+    model.model_card = card
     folder = _cache() / f"{key}-{_cached_revision(backbone) or 'local'}"
     try:
         with new_folder(folder) as scratch:
