@@ -50,6 +50,10 @@ class SentenceCodec:
     def encode_sources(self, sentences: Sequence[str]) -> list[list[int]]:
         return self._encode(text=[self.prefix + sentence for sentence in sentences]) if sentences else []
 
+    def source_inputs(self, sentences: Sequence[str]) -> list[dict[str, Any]]:
+        """All that the model reads of each sentence on its own."""
+        return [{"input_ids": ids} for ids in self.encode_sources(sentences)]
+
     def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
         """As labels. Drafts and target context are encoded in the same way."""
         return self._encode(text_target=list(sentences)) if sentences else []

@@ -73,7 +73,7 @@ class SentenceDecoder:
 
     def draft(self, sentences: Sequence[str], advance: Callable[[int], object] = lambda count: None) -> dict[str, str]:
         """The best translation of each sentence on its own."""
-        results = self([{"input_ids": ids} for ids in self.codec.encode_sources(sentences)], advance)
+        results = self(self.codec.source_inputs(sentences), advance)
         return {sentence: hypotheses[0].text for sentence, hypotheses in zip(sentences, results, strict=True)}
 
     def _limit(self, example: Example) -> int:

@@ -29,9 +29,9 @@ def translate_in_context(
 ) -> list[list[list[Hypothesis]]]:
     """The hypotheses for each sentence of each document. Without `context`, or a model for it, they are the drafts."""
     starts = [0, *accumulate(map(len, documents))]
-    sources = decoder.codec.encode_sources([sentence for document in documents for sentence in document])
+    sources = decoder.codec.source_inputs([sentence for document in documents for sentence in document])
     observer.begin("translating", len(sources))
-    results = decoder([{"input_ids": ids} for ids in sources], observer.advance)
+    results = decoder(sources, observer.advance)
     if context and reads_context(decoder.model.config):
         window = decoder.model.config.window
         earlier = [
@@ -45,7 +45,7 @@ def translate_in_context(
 
 def _revise(
     decoder: SentenceDecoder,
-    sources: list[list[int]],
+    sources: list[dict[str, Any]],
     drafts: list[list[Hypothesis]],
     earlier: list[range],
     observer: Observer,
@@ -55,9 +55,9 @@ def _revise(
 
     def example(targets: list[list[int]], index: int) -> dict[str, Any]:
         return {
-            "input_ids": sources[index],
+            **sources[index],
             "draft_ids": draft_ids[index],
-            "source_context_ids": [sources[other] for other in earlier[index]],
+            "source_context_ids": [sources[other]["input_ids"] for other in earlier[index]],
             "target_context_ids": [targets[other] for other in earlier[index]],
         }
 
