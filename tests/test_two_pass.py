@@ -12,7 +12,9 @@ class ScriptedDecoder:
 
     def __init__(self, revise=lambda example: example["draft_ids"], **options):
         self.model = SimpleNamespace(config=MultiHopConfig(**options))
-        self.codec = SimpleNamespace(encode_sources=list, encode_targets=list)
+        self.codec = SimpleNamespace(
+            source_inputs=lambda texts: [{"input_ids": ids} for ids in list(texts)], encode_targets=list
+        )
         self.revise = revise
         self.rounds = []
 
