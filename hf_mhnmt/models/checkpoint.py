@@ -18,6 +18,8 @@ from .pipeline_base import SentencePipeline
 CARD_FILE = "README.md"
 _RUN_RECORDS = ("recipe.yaml", "trainer_state.json", "training_args.bin")  # they hold local paths
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
+# The Auto class of a model that generates, and how that model's name ends, by `is_encoder_decoder`.
+_HEADS = {True: ("AutoModelForSeq2SeqLM", "ForConditionalGeneration"), False: ("AutoModelForCausalLM", "ForCausalLM")}
 
 
 class PortableCheckpoint:
@@ -40,7 +42,8 @@ class PortableCheckpoint:
             model, report = super().from_pretrained(name, *args, output_loading_info=True, **kwargs)  # type: ignore[misc]
         except SafetensorError as error:
             raise OSError(f"The weights of {name} are damaged ({error}). Copy or download them again.") from None
-        saved_whole = {cls.__name__, f"{_family(cls)}ForConditionalGeneration"} & set(model.config.architectures or ())
+        _, head = _HEADS[model.config.is_encoder_decoder]
+        saved_whole = {cls.__name__, _family(cls) + head} & set(model.config.architectures or ())
         if saved_whole and (missing := sorted(report["missing_keys"])) and not kwargs.get("ignore_mismatched_sizes"):
             raise OSError(
                 f"{name} is damaged: {len(missing)} of its weights are missing, such as {missing[0]}. "
@@ -64,7 +67,7 @@ class PortableCheckpoint:
         try:
             super().save_pretrained(folder, is_main_process=is_main_process, **kwargs)  # type: ignore[misc]
         finally:
-            del self.config.custom_pipelines
+            vars(self.config).pop("custom_pipelines", None)
         if not self.should_save_on_this_rank(is_main_process):  # type: ignore[attr-defined]
             return
         for path in map(Path, [inspect.getfile(ours), *get_relative_import_files(inspect.getfile(ours))]):
@@ -93,20 +96,25 @@ class PortableCheckpoint:
             return f"{cls.__module__.rpartition('.')[2]}.{name}"
 
         config, family = self.config, _family(model_class)
+        auto_class, head = _HEADS[config.is_encoder_decoder]
         config.auto_map = {
             "AutoConfig": reference(type(config), type(config).__name__),
             "AutoModel": reference(model_class, f"{family}Model"),
-            "AutoModelForSeq2SeqLM": reference(model_class, f"{family}ForConditionalGeneration"),
+            auto_class: reference(model_class, family + head),
         }
+        if not config.is_encoder_decoder:  # transformers has its own pipeline for text generation
+            return
         tasks = ["translation"]
         if config.source_lang and config.target_lang:
             tasks.append(f"translation_{config.source_lang}_to_{config.target_lang}")
-        entry = {"impl": reference(SentencePipeline, SentencePipeline.__name__), "pt": ["AutoModelForSeq2SeqLM"]}
+        entry = {"impl": reference(SentencePipeline, SentencePipeline.__name__), "pt": [auto_class]}
         config.custom_pipelines = dict.fromkeys(tasks, entry)
 
 
 def _family(model_class: type) -> str:
-    return model_class.__name__.removesuffix("ForConditionalGeneration").removesuffix("Model")
+    return (
+        model_class.__name__.removesuffix("ForConditionalGeneration").removesuffix("ForCausalLM").removesuffix("Model")
+    )
 
 
 def read_card(name: str | os.PathLike[str], **hub_options: Any) -> str | None:
