@@ -6,6 +6,8 @@ from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalToken
 from huggingface_hub.utils import httpx
 
 from ..errors import InputError
+from ..language_modeling.command import is_language_model
+from ..language_modeling.loading import load_language_model
 from ..loading import load_pretrained
 from ..models.checkpoint import upload_checkpoint
 
@@ -14,7 +16,7 @@ def push_folder(folder: Path, repo_id: str, private: bool | None = None) -> str:
     """Check that the model loads, upload it with its card, and return the commit's address."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    load_pretrained(str(folder))
+    (load_language_model if is_language_model(str(folder)) else load_pretrained)(str(folder))
     try:
         return upload_checkpoint(folder, repo_id, private=private).commit_url
     except HFValidationError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..atomic import require_empty, write_file
 from ..errors import InputError
+from ..language_modeling.recipe import LanguageModelRecipe
 from .arguments import CHECKPOINTS
 from .recipe import Recipe
 from .weights import finished_checkpoints
@@ -20,7 +21,7 @@ def is_finished(folder: Path) -> bool:
     return (folder / "config.json").exists()
 
 
-def check_folder(recipe: Recipe) -> bool:
+def check_folder(recipe: Recipe | LanguageModelRecipe) -> bool:
     """Whether the run continues one that was stopped. Refuses a folder that holds anything else, unless asked."""
     folder = recipe.output_dir
     if not _holds_a_run(folder):
@@ -37,7 +38,7 @@ def check_folder(recipe: Recipe) -> bool:
     return True
 
 
-def start_folder(recipe: Recipe, resumes: bool) -> None:
+def start_folder(recipe: Recipe | LanguageModelRecipe, resumes: bool) -> None:
     folder = recipe.output_dir
     if not resumes and _holds_a_run(folder):
         for stale in (CHECKPOINTS, SENTENCE_MODEL):

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from ..documents.encodings import decode
 from ..errors import InputError
+from ..language_modeling.recipe import ARCHITECTURE, LanguageModelRecipe
 from .recipe import Recipe
 
 
@@ -28,7 +29,7 @@ _Loader.add_implicit_resolver(
 )
 
 
-def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
+def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe | LanguageModelRecipe:
     """Read a recipe, apply `dotted.key=value` overrides, and check it."""
     try:
         settings = yaml.load(decode(path.read_bytes(), str(path)).text, _Loader)
@@ -42,8 +43,11 @@ def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
         raise InputError(f"{path} is not a recipe: it has no `key: value` lines.")
     for override in overrides:
         _apply(settings, override)
+    model = settings.get("model")
+    is_language_model = isinstance(model, dict) and model.get("architecture") == ARCHITECTURE
     try:
-        return Recipe.model_validate(settings, context={"folder": path.parent})
+        kind = LanguageModelRecipe if is_language_model else Recipe
+        return kind.model_validate(settings, context={"folder": path.parent})
     except ValidationError as error:
         first = error.errors()[0]
         where = "".join([str(path), ": " * bool(first["loc"]), ".".join(map(str, first["loc"]))])

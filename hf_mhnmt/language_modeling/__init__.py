@@ -1,0 +1,1 @@
+"""Text, vocabularies, training and scoring for the language models."""
