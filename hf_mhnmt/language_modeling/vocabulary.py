@@ -62,6 +62,8 @@ def _words(lines: Iterable[str], max_size: int | None) -> Tokenizer:
     backend = Tokenizer(models.WordLevel(_ranked(words, UNKNOWN["word"], max_size), unk_token=UNKNOWN["word"]))
     backend.normalizer = normalizers.NFC()
     backend.pre_tokenizer = splitter
+    # Even the first word gets a space, since pipeline() decodes a continuation alone and appends it to the prompt.
+    backend.decoder = decoders.Replace(Regex(r"\A(?=\S)"), " ")
     return backend
 
 
