@@ -16,16 +16,27 @@ if TYPE_CHECKING:
     from .corpora.dataset import prepare_dataset
     from .errors import InputError
     from .evaluation.modules import load_metric
+    from .models.configuration_clsr import ClsrConfig
+    from .models.configuration_highway import HighwayConfig
     from .models.configuration_multihop import MultiHopConfig
     from .models.configuration_transformer import TransformerConfig
+    from .models.modeling_clsr import ClsrForConditionalGeneration, ClsrModel
+    from .models.modeling_highway import HighwayForConditionalGeneration, HighwayModel
     from .models.modeling_multihop import MultiHopForConditionalGeneration, MultiHopModel
     from .models.modeling_transformer import TransformerForConditionalGeneration, TransformerModel
+    from .models.routing import set_routing_progress
     from .translation.pipeline import TranslationPipeline
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "ClsrConfig",
+    "ClsrForConditionalGeneration",
+    "ClsrModel",
     "DocumentCollator",
+    "HighwayConfig",
+    "HighwayForConditionalGeneration",
+    "HighwayModel",
     "InputError",
     "MultiHopConfig",
     "MultiHopForConditionalGeneration",
@@ -39,10 +50,17 @@ __all__ = [
     "load_metric",
     "prepare_dataset",
     "set_direction",
+    "set_routing_progress",
 ]
 
 _HOMES = {
+    "ClsrConfig": ".models.configuration_clsr",
+    "ClsrForConditionalGeneration": ".models.modeling_clsr",
+    "ClsrModel": ".models.modeling_clsr",
     "DocumentCollator": ".corpora.collator",
+    "HighwayConfig": ".models.configuration_highway",
+    "HighwayForConditionalGeneration": ".models.modeling_highway",
+    "HighwayModel": ".models.modeling_highway",
     "InputError": ".errors",
     "MultiHopConfig": ".models.configuration_multihop",
     "MultiHopForConditionalGeneration": ".models.modeling_multihop",
@@ -56,6 +74,7 @@ _HOMES = {
     "load_metric": ".evaluation.modules",
     "prepare_dataset": ".corpora.dataset",
     "set_direction": ".codec",
+    "set_routing_progress": ".models.routing",
 }
 
 

@@ -11,11 +11,18 @@ from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipelines
 
 from .import_hook import after_import
 from .models.checkpoint import CARD_FILE, PortableCheckpoint
+from .models.modeling_clsr import ClsrForConditionalGeneration
+from .models.modeling_highway import HighwayForConditionalGeneration
 from .models.modeling_multihop import MultiHopForConditionalGeneration
 from .models.modeling_transformer import TransformerForConditionalGeneration
 from .models.pipeline_base import SentencePipeline, task_languages
 
-ARCHITECTURES = {"transformer": TransformerForConditionalGeneration, "multihop": MultiHopForConditionalGeneration}
+ARCHITECTURES = {
+    "transformer": TransformerForConditionalGeneration,
+    "multihop": MultiHopForConditionalGeneration,
+    "highway": HighwayForConditionalGeneration,
+    "clsr": ClsrForConditionalGeneration,
+}
 
 
 def register() -> None:
@@ -26,6 +33,7 @@ def register() -> None:
         AutoModelForSeq2SeqLM.register(config_class, model_class, exist_ok=True)
     _register_translation_task()
     after_import("transformers.trainer", _keep_cards_in_trainer)
+    after_import("transformers.trainer", _let_trainer_route)
     after_import("evaluate.evaluator.text2text_generation", _let_evaluator_take_pipelines)
 
 
@@ -74,6 +82,23 @@ def _keep_cards_in_trainer(module: Any) -> None:
             create(trainer, *args, **fields)  # whoever gives a card's fields wants that card
 
     module.Trainer.create_model_card = create_model_card
+
+
+def _let_trainer_route(module: Any) -> None:
+    """Left alone, a Trainer would train CLSR's gates without their noise and, under label smoothing, their budget."""
+    initialise = module.Trainer.__init__
+
+    @wraps(initialise)
+    def __init__(trainer: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(trainer, *args, **kwargs)
+        if getattr(getattr(trainer.model, "config", None), "routing", None) == "learned":
+            from .training.routing_noise import RoutingNoise
+
+            trainer.add_callback(RoutingNoise)
+            if trainer.label_smoother is not None:  # it would replace the model's loss
+                trainer.model.config.label_smoothing, trainer.label_smoother = trainer.label_smoother.epsilon, None
+
+    module.Trainer.__init__ = __init__
 
 
 def _let_evaluator_take_pipelines(module: Any) -> None:

@@ -45,7 +45,7 @@ class Attention(nn.Module):
         self.q_proj = nn.Linear(config.d_model, heads * self.head_dim, bias=config.bias)
         self.k_proj = nn.Linear(config.d_model, heads * self.head_dim, bias=config.bias)
         self.v_proj = nn.Linear(config.d_model, heads * self.head_dim, bias=config.bias)
-        self.out_proj = nn.Linear(heads * self.head_dim, config.d_model, bias=config.bias)
+        self.out_proj: nn.Module = nn.Linear(heads * self.head_dim, config.d_model, bias=config.bias)
 
     def forward(
         self,
@@ -55,6 +55,7 @@ class Attention(nn.Module):
         cache: EncoderDecoderCache | None = None,
         slot: int = 0,
         updates: Callable[[str], nn.Module] | None = None,
+        projected: bool = True,
     ) -> tuple[Tensor, Tensor | None]:
         """Returns the output [b, n, d] and, under eager attention, the weights [b, h, n, m].
 
@@ -64,11 +65,12 @@ class Attention(nn.Module):
             memory: [b, m, d]. Its keys and values are computed once and then read from the cache.
             slot: Where in the cache the keys and values live.
             updates: Given a projection's name, a module whose output is added to that projection's.
+            projected: False gives the concatenated heads, without the output projection.
         """
 
         def project(name: str, states: Tensor) -> Tensor:
-            projected = getattr(self, name)(states)
-            return projected if updates is None else projected + updates(name)(states)
+            result = getattr(self, name)(states)
+            return result if updates is None else result + updates(name)(states)
 
         def heads(name: str, states: Tensor) -> Tensor:  # [b, n, d] -> [b, h, n, head_dim]
             return project(name, states).unflatten(-1, (-1, self.head_dim)).transpose(1, 2)
@@ -90,7 +92,7 @@ class Attention(nn.Module):
         output, weights = attend(
             self, query, key, value, bias.to(query.dtype), scaling=self.scaling, dropout=dropout, is_causal=False
         )
-        return project("out_proj", output.flatten(2)), weights
+        return project("out_proj", output.flatten(2)) if projected else output.flatten(2), weights
 
 
 class MemoryLayer(DynamicLayer):

@@ -15,7 +15,8 @@ def pad_batch(examples: Sequence[Example], pad_token_id: int) -> dict[str, Tenso
     """Pad the fields that the examples have, and add a mask for each field of ids.
 
     `input_ids`, `draft_ids`, `labels` and `loss_weights` are flat lists. `source_context_ids` and `target_context_ids`
-    are lists of sentences, the nearest last. A field that is empty in every example is left out.
+    are lists of sentences, the nearest last. `source_lang_ids` and `target_lang_ids` are numbers. A field that is empty
+    in every example is left out.
     """
 
     def column(name: str) -> list[Any]:
@@ -28,6 +29,9 @@ def pad_batch(examples: Sequence[Example], pad_token_id: int) -> dict[str, Tenso
     for name, filler in (("labels", IGNORED), ("loss_weights", 0.0)):
         if any(rows := column(name)):
             batch[name] = _pad(rows, filler)
+    for name in ("source_lang_ids", "target_lang_ids"):
+        if examples[0].get(name) is not None:
+            batch[name] = torch.tensor([example[name] for example in examples])
 
     slots = max(len(window) for side in ("source", "target") for window in column(f"{side}_context_ids"))
     for side in ("source", "target"):

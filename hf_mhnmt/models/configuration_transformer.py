@@ -1,11 +1,15 @@
 """Settings of the shared encoder-decoder stack."""
 
+from dataclasses import field
 from typing import Any, Literal, Self
 
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
+from .highway import check_highway
+
 FORMAT_VERSION = 1
+SUBLAYERS = {"encoder": ("self_attn", "ffn"), "decoder": ("self_attn", "cross_attn", "ffn")}
 
 
 def _size(layers: int, width: int, ffn: int, heads: int, dropout: float) -> dict[str, Any]:
@@ -25,7 +29,8 @@ PRESETS = {
 class TransformerConfig(PreTrainedConfig):
     """The defaults are the base model of "Attention Is All You Need" (Vaswani et al. 2017).
 
-    The options that the paper lacks exist so that T5, Marian, M2M100 and BART fit the same stack.
+    The options that the paper lacks exist so that T5, Marian, M2M100 and BART fit the same stack, and so that highway
+    gates and language-specific routing can be on in any model. Layers count from 0.
 
     Args:
         target_vocab_size: Gives the decoder a vocabulary of its own. None shares the source's.
@@ -41,7 +46,17 @@ class TransformerConfig(PreTrainedConfig):
         label_smoothing: Applied in training mode only, so that the validation loss is a log-perplexity.
         start_from_last_label: The decoder's first input is the last label, which is mBART's language code.
         source_lang, target_lang: The one direction that the model translates, if it has only one.
+        source_langs, target_langs: The languages of a side that has several. A call then names its own.
         prefix: Text put before every source sentence.
+        highway_form: Puts a self-dependency unit beside the `highway_sublayers` of the `highway_layers` (None is all)
+            of the `highway_stacks`.
+        highway_identity_start: The units change nothing until they are trained.
+        routing: Which sub-layers use their language's projection: those that a `learned` gate picks for each token,
+            none (`shared`), all (`specific`), those of each stack's first and last layer (`top_bottom`), or the
+            `dedicated_sublayers`, which are named like `decoder.5.ffn`.
+        routing_budget: The share of learned gates that training aims to open.
+        routing_noise: The scale that the gates' noise has grown to when training ends.
+        routing_on_top: The language's projection is added to a sub-layer's usual output, and starts at zero.
 
     Example:
         >>> TransformerConfig.from_preset("tiny", vocab_size=8000).d_model
@@ -49,7 +64,7 @@ class TransformerConfig(PreTrainedConfig):
     """
 
     model_type = "mhnmt_transformer"
-    keys_to_ignore_at_inference = ["cache"]  # noqa: RUF012
+    keys_to_ignore_at_inference = ["cache", "encoder_gates", "decoder_gates"]  # noqa: RUF012
     attribute_map = {  # noqa: RUF012
         "hidden_size": "d_model",
         "num_attention_heads": "encoder_attention_heads",
@@ -89,6 +104,22 @@ class TransformerConfig(PreTrainedConfig):
     scale_output: bool = False
     tie_word_embeddings: bool = True
 
+    highway_form: Literal["sdu", "highway", "gated_attention"] | None = None
+    highway_activation: Literal["sigmoid", "tanh"] = "sigmoid"
+    highway_layers: list[int] | None = None
+    highway_sublayers: list[Literal["self_attn", "cross_attn", "ffn"]] = field(
+        default_factory=lambda: ["self_attn", "ffn"]
+    )
+    highway_stacks: list[Literal["encoder", "decoder"]] = field(default_factory=lambda: ["encoder", "decoder"])
+    highway_identity_start: bool = False
+
+    routing: Literal["learned", "shared", "specific", "top_bottom", "dedicated"] | None = None
+    routing_budget: float | int = 0.3
+    routing_gate_width: int = 128
+    routing_noise: float | int = 5.0
+    routing_on_top: bool = False
+    dedicated_sublayers: list[str] | None = None
+
     dropout: float | int = 0.1
     attention_dropout: float | int = 0.0
     activation_dropout: float | int = 0.0
@@ -101,6 +132,8 @@ class TransformerConfig(PreTrainedConfig):
     start_from_last_label: bool = False
     source_lang: str | None = None
     target_lang: str | None = None
+    source_langs: list[str] | None = None
+    target_langs: list[str] | None = None
     prefix: str | None = None
 
     is_encoder_decoder: bool = True
@@ -117,10 +150,56 @@ class TransformerConfig(PreTrainedConfig):
                 raise ValueError(f"d_model ({self.d_model}) cannot be divided among {heads} attention heads.")
         if self.attention_radius is not None and self.attention_radius < 0:
             raise ValueError(f"attention_radius must be 0 or more, or None, not {self.attention_radius}.")
+        depth = max(self.encoder_layers, self.decoder_layers)
+        check_highway(self.highway_form, self.highway_activation, self.highway_layers, depth)
+        self._check_routing()
         if __name__.startswith("hf_mhnmt."):
             # With this entry pipeline() would ask for trust in the checkpoint's code, though ours is installed.
             kwargs.pop("custom_pipelines", None)
         super().__post_init__(**kwargs)
+
+    def _check_routing(self) -> None:
+        if not 0 <= self.routing_budget <= 1:
+            raise ValueError(f"routing_budget is a share from 0 to 1, not {self.routing_budget}.")
+        if (self.routing == "dedicated") != (self.dedicated_sublayers is not None):
+            raise ValueError('routing="dedicated" and dedicated_sublayers go together.')
+        names = self.sublayer_names()
+        if unknown := [name for name in self.dedicated_sublayers or () if name not in names]:
+            raise ValueError(f"There is no sub-layer {unknown[0]!r}. They run from {names[0]} to {names[-1]}.")
+        heads = (self.encoder_attention_heads, self.decoder_attention_heads)
+        fits = self.head_dim is None or all(count * self.head_dim == self.d_model for count in heads)
+        if self.routing and not (fits or self.routing_on_top):
+            raise ValueError("Routing needs attention heads that add up to d_model, or routing_on_top.")
+
+    def languages(self, side: str) -> list[str]:
+        """The `source` or `target` languages that the model is known to have."""
+        return getattr(self, f"{side}_langs") or [code for code in [getattr(self, f"{side}_lang")] if code]
+
+    def sublayer_names(self) -> list[str]:
+        """From the bottom of the encoder to the top of the decoder."""
+        return [
+            f"{stack}.{index}.{kind}"
+            for stack, kinds in SUBLAYERS.items()
+            for index in range(getattr(self, f"{stack}_layers"))
+            for kind in kinds
+        ]
+
+    def has_highway(self, stack: str, index: int, kind: str) -> bool:
+        chosen = self.highway_layers is None or index in self.highway_layers
+        return bool(self.highway_form) and chosen and stack in self.highway_stacks and kind in self.highway_sublayers
+
+    def routing_mode(self, stack: str, index: int, kind: str) -> str | None:
+        """`learned`, `shared` or `specific`, or None without routing."""
+        if self.routing == "top_bottom":
+            return "specific" if index in (0, getattr(self, f"{stack}_layers") - 1) else "shared"
+        if self.routing == "dedicated":
+            return "specific" if f"{stack}.{index}.{kind}" in (self.dedicated_sublayers or ()) else "shared"
+        return self.routing
+
+    def routing_side(self, stack: str) -> str:
+        """Whose language picks a stack's route: its own side's if that has several, and otherwise the other's."""
+        own, other = ("source", "target") if stack == "encoder" else ("target", "source")
+        return own if len(self.languages(own)) > 1 else other
 
     @classmethod
     def from_preset(cls, name: str, **overrides: Any) -> Self:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from .configuration_multihop import MultiHopConfig
+from .language_ids import Languages
 from .loss import shift_right
 from .modeling_transformer import TransformerModel
 from .stack import Stack, Trace
@@ -62,6 +63,7 @@ class SentenceEncoders(nn.Module):
         targets: Sentences | None,
         read_source: bool,
         lockstep: bool,
+        languages: Languages | None,
     ) -> tuple[Memory | None, Memory | None]:
         def encode(stack: Stack, embed: Callable[[Tensor], Tensor], sentences: Sentences) -> Memory | None:
             def run(rows: Tensor) -> list[Tensor]:
@@ -86,6 +88,7 @@ class BackboneStates(nn.Module):
         targets: Sentences | None,
         read_source: bool,
         lockstep: bool,
+        languages: Languages | None,
     ) -> tuple[Memory | None, Memory | None]:
         if sources is None or (targets is not None and targets.ids.shape[1] != sources.ids.shape[1]):
             raise ValueError('With context_memory="backbone", each target context sentence needs its source sentence.')
@@ -93,11 +96,13 @@ class BackboneStates(nn.Module):
 
         def run(rows: Tensor) -> list[Tensor]:
             source_ids, source_mask = _select(sources, rows)
-            traces = [model.encoder.trace(model.encoder.embed_tokens(source_ids), source_mask)]
+            theirs = languages and languages.select(rows // present.shape[1])
+            traces = [model.encoder.trace(model.encoder.embed_tokens(source_ids), source_mask, languages=theirs)]
             if targets is not None:
                 ids, mask = _select(targets, rows)
                 inputs = shift_right(ids.masked_fill(~mask, model.config.pad_token_id), model.config)
-                traces.append(model.decoder.trace(model.embed_target(inputs), mask, traces[0].last, source_mask))
+                embedded = model.embed_target(inputs)
+                traces.append(model.decoder.trace(embedded, mask, traces[0].last, source_mask, languages=theirs))
             return [_attention_inputs(trace) for trace in traces[0 if read_source else 1 :]]
 
         wanted = ([sources] if read_source else []) + ([targets] if targets else [])

@@ -12,6 +12,7 @@ from transformers.cache_utils import EncoderDecoderCache
 from .attention import Attention, padding_bias
 from .configuration_multihop import MultiHopConfig
 from .context_memory import Memories
+from .highway import FeatureScale
 from .layers import Host, Residual
 
 Cache: TypeAlias = EncoderDecoderCache | None
@@ -19,17 +20,6 @@ Cache: TypeAlias = EncoderDecoderCache | None
 
 class ZeroLinear(nn.Linear):
     starts_at_zero = True
-
-
-class OutputScale(nn.Module):
-    starts_at_zero = True
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.weight = nn.Parameter(torch.zeros(width))
-
-    def forward(self, update: Tensor) -> Tensor:
-        return update * self.weight
 
 
 class LowRank(nn.Module):
@@ -52,6 +42,8 @@ class MemoryAttention(nn.Module):
         self.attn = self.updates = None
         if config.hop_rank is None:
             self.attn = Attention(config, host.self_attn.q_proj.out_features // host.self_attn.head_dim)
+        elif not isinstance(host.self_attn.out_proj, nn.Linear):
+            raise ValueError("Low-rank hops borrow a projection that fixed routing removed. Set hop_rank to None.")
         else:
             self.updates = nn.ModuleDict(
                 {
@@ -75,7 +67,7 @@ class Hop(nn.Module):
         self.attention = MemoryAttention(config, host)
         if config.identity_start:
             self.residual = None
-            self.scale = OutputScale(config.d_model)
+            self.scale = FeatureScale(config.d_model)
             self.dropout = nn.Dropout(config.dropout)
         else:
             self.residual = Residual(config)

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor, nn
 from transformers.activations import ACT2FN
 from transformers.cache_utils import EncoderDecoderCache
 from transformers.modeling_layers import GradientCheckpointingLayer
 
 from .attention import Attention
-from .configuration_transformer import TransformerConfig
+from .configuration_transformer import SUBLAYERS, TransformerConfig
+from .highway import SelfDependencyUnit
+from .routing import Route, Router
 
 
 def build_norm(config: TransformerConfig) -> nn.Module:
@@ -17,19 +20,24 @@ def build_norm(config: TransformerConfig) -> nn.Module:
 
 
 class Residual(nn.Module):
-    """What surrounds a sub-layer f: `leave(x, f(enter(x)))` is LN(x + f(x)), or x + f(LN(x)) under pre-norm."""
+    """What surrounds a sub-layer f: `leave(x, f(enter(x)))` is LN(x + f(x)), or x + f(LN(x)) under pre-norm.
 
-    def __init__(self, config: TransformerConfig) -> None:
+    A `highway` unit takes the place of the sum.
+    """
+
+    def __init__(self, config: TransformerConfig, highway: SelfDependencyUnit | None = None) -> None:
         super().__init__()
         self.pre_norm = config.pre_norm
         self.norm = build_norm(config)
         self.dropout = nn.Dropout(config.dropout)
+        self.highway = highway
 
     def enter(self, hidden_states: Tensor) -> Tensor:
         return self.norm(hidden_states) if self.pre_norm else hidden_states
 
     def leave(self, hidden_states: Tensor, update: Tensor) -> Tensor:
-        hidden_states = hidden_states + self.dropout(update)
+        update = self.dropout(update)
+        hidden_states = hidden_states + update if self.highway is None else self.highway(hidden_states, update)
         return hidden_states if self.pre_norm else self.norm(hidden_states)
 
 
@@ -54,6 +62,7 @@ class LayerOutput(NamedTuple):
     attention_input: Tensor  # [b, n, d]: what self-attention read, and what hops read of an earlier sentence
     self_weights: Tensor | None  # [b, h, n, n]
     cross_weights: Tensor | None  # [b, h, n, source length]
+    gates: Tensor | None  # [b, n, sub-layers], under routing
 
 
 @dataclass(frozen=True)
@@ -68,21 +77,36 @@ class Host:
 class Layer(GradientCheckpointingLayer):
     """Self-attention, then context, then (in the decoder) attention to the source, then the feed-forward block.
 
-    `context` is the place for a module that reads other sentences. The plain Transformer leaves it empty.
+    `context` is the place for a module that reads other sentences. The plain Transformer leaves it empty. The config
+    says which sub-layers of a `stack` have highway gates and routers; a layer of no stack has neither.
     """
 
-    def __init__(self, config: TransformerConfig, index: int, is_decoder: bool) -> None:
+    def __init__(self, config: TransformerConfig, index: int, stack: str | None) -> None:
         super().__init__()
+        is_decoder = stack == "decoder"
         heads = config.decoder_attention_heads if is_decoder else config.encoder_attention_heads
+
+        def residual(kind: str) -> Residual:
+            if not (stack and config.highway_form and config.has_highway(stack, index, kind)):
+                return Residual(config)
+            settings = config.highway_form, config.highway_activation, config.highway_identity_start
+            return Residual(config, SelfDependencyUnit(config.d_model, *settings))
+
         self.index = index
         self.self_attn = Attention(config, heads)
-        self.self_attn_residual = Residual(config)
+        self.self_attn_residual = residual("self_attn")
         self.context: nn.Module | None = None
         if is_decoder:
             self.cross_attn = Attention(config, heads)
-            self.cross_attn_residual = Residual(config)
+            self.cross_attn_residual = residual("cross_attn")
         self.ffn = FeedForward(config, config.decoder_ffn_dim if is_decoder else config.encoder_ffn_dim)
-        self.ffn_residual = Residual(config)
+        self.ffn_residual = residual("ffn")
+        self.routers = nn.ModuleDict()
+        for kind in SUBLAYERS[stack] if stack else ():
+            if stack and (mode := config.routing_mode(stack, index, kind)):
+                self.routers[kind] = Router(config, mode, needs_projection=kind == "ffn")
+                if mode == "specific" and kind != "ffn" and not config.routing_on_top:
+                    getattr(self, kind).out_proj = nn.Identity()  # it would never be used
 
     def host(self) -> Host:
         return Host(self.index, self.self_attn, self.self_attn_residual)
@@ -94,10 +118,20 @@ class Layer(GradientCheckpointingLayer):
         source: Tensor | None = None,
         source_bias: Tensor | None = None,
         memories: Any = None,
+        route: Route | None = None,
         cache: EncoderDecoderCache | None = None,
     ) -> LayerOutput:
+        projected, gates = not self.routers, []
+
+        def routed(kind: str, inputs: Tensor, update: Tensor, out_proj: nn.Module | None = None) -> Tensor:
+            if self.routers:
+                update, opened = self.routers[kind](inputs, update, route, out_proj)
+                gates.append(opened)
+            return update
+
         attention_input = self.self_attn_residual.enter(hidden_states)
-        update, self_weights = self.self_attn(attention_input, bias, cache=cache, slot=self.index)
+        update, self_weights = self.self_attn(attention_input, bias, None, cache, self.index, projected=projected)
+        update = routed("self_attn", attention_input, update, self.self_attn.out_proj)
         hidden_states = self.self_attn_residual.leave(hidden_states, update)
 
         if self.context is not None and memories is not None:
@@ -106,8 +140,11 @@ class Layer(GradientCheckpointingLayer):
         cross_weights = None
         if source is not None:
             query = self.cross_attn_residual.enter(hidden_states)
-            update, cross_weights = self.cross_attn(query, source_bias, source, cache, self.index)
+            update, cross_weights = self.cross_attn(query, source_bias, source, cache, self.index, projected=projected)
+            update = routed("cross_attn", query, update, self.cross_attn.out_proj)
             hidden_states = self.cross_attn_residual.leave(hidden_states, update)
 
-        hidden_states = self.ffn_residual.leave(hidden_states, self.ffn(self.ffn_residual.enter(hidden_states)))
-        return LayerOutput(hidden_states, attention_input, self_weights, cross_weights)
+        ffn_input = self.ffn_residual.enter(hidden_states)
+        hidden_states = self.ffn_residual.leave(hidden_states, routed("ffn", ffn_input, self.ffn(ffn_input)))
+        all_gates = torch.cat(gates, -1) if gates else None
+        return LayerOutput(hidden_states, attention_input, self_weights, cross_weights, all_gates)

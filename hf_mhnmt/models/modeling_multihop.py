@@ -1,6 +1,5 @@
 """The Multi-Hop Transformer: a Transformer that also reads its own draft and the sentences before it."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,8 +10,10 @@ from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 from .configuration_multihop import LIGHT_FORM, MultiHopConfig
 from .context_memory import BackboneStates, Memories, Memory, SentenceEncoders, Sentences
 from .hops import ContextReader
+from .language_ids import LANGUAGE_INPUTS, read_languages
 from .layers import Layer
 from .modeling_transformer import TransformerForConditionalGeneration, TransformerModel
+from .outputs import EncoderOutput
 
 CONTEXT_INPUTS = tuple(
     f"{name}_{part}" for name in ("source_context", "target_context", "draft") for part in ("ids", "mask")
@@ -20,7 +21,7 @@ CONTEXT_INPUTS = tuple(
 
 
 @dataclass
-class MultiHopEncoderOutput(BaseModelOutput):
+class MultiHopEncoderOutput(EncoderOutput):
     """Beam search repeats tensor fields only, so all beams of a sentence share the decoder's `memories`."""
 
     memories: Memories | None = None
@@ -80,7 +81,8 @@ class MultiHopModel(TransformerModel):
         def memories(sources: Sentences | None, targets: Sentences | None, read_source: bool) -> list[Memory | None]:
             if not read_source and targets is None:
                 return [None, None]
-            found = self.context.memories(self, sources, targets, read_source, lockstep)
+            languages = sources and read_languages(config, kwargs, sources.ids)
+            found = self.context.memories(self, sources, targets, read_source, lockstep, languages)
             return [memory.with_null_key() if memory and config.null_key else memory for memory in found]
 
         source_memory, target_memory = memories(sources, targets, config.reads_source_context and sources is not None)
@@ -130,21 +132,16 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
         """
         if backbone.config.model_type == MultiHopConfig.model_type:
             raise ValueError("This model already has context weights.")
-        settings = backbone.config.to_dict()
-        for name in ("model_type", "architectures", "auto_map"):
-            settings.pop(name, None)
-        model = cls(MultiHopConfig(**{**settings, **LIGHT_FORM, **options})).to(backbone.device, backbone.dtype)
-        missing, unexpected = model.load_state_dict(backbone.state_dict(), strict=False)
-        if misfits := sorted({*missing, *unexpected} - model.context_parameters().keys()):
-            raise ValueError(f"These options change the backbone itself, at {misfits[0]}.")
+        model = super().from_backbone(backbone, **LIGHT_FORM | options)
         if source_encoder := getattr(model.model.context, "source_encoder", None):
             source_encoder.load_state_dict(backbone.model.encoder.state_dict(), strict=False)
-        model.generation_config = copy.deepcopy(backbone.generation_config)
-        model.freeze_backbone()
-        return model.train(backbone.training)
+        inherited = backbone.state_dict()
+        for name, parameter in model.named_parameters():
+            parameter.requires_grad_(name not in inherited)
+        return model
 
     def context_parameters(self) -> dict[str, torch.nn.Parameter]:
-        """The weights that a plain Transformer lacks, by name."""
+        """The weights that read context, by name."""
         return {name: parameter for name, parameter in self.named_parameters() if ".context." in name}
 
     def freeze_backbone(self) -> None:
@@ -169,6 +166,8 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
         target_context_mask: Tensor | None = None,
         draft_ids: Tensor | None = None,
         draft_mask: Tensor | None = None,
+        source_lang_ids: Tensor | None = None,
+        target_lang_ids: Tensor | None = None,
         inputs_embeds: Tensor | None = None,
         decoder_inputs_embeds: Tensor | None = None,
         cache: Any = None,
@@ -196,6 +195,8 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
             target_context_mask=target_context_mask,
             draft_ids=draft_ids,
             draft_mask=draft_mask,
+            source_lang_ids=source_lang_ids,
+            target_lang_ids=target_lang_ids,
             inputs_embeds=inputs_embeds,
             decoder_inputs_embeds=decoder_inputs_embeds,
             use_cache=use_cache,
@@ -215,5 +216,6 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
                 output_attentions=kwargs.get("output_attentions"),
                 output_hidden_states=kwargs.get("output_hidden_states"),
                 **context,
+                **{name: kwargs.get(name) for names in LANGUAGE_INPUTS.values() for name in names},
             )
         return super().generate(inputs, *args, **kwargs)

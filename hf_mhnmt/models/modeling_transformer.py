@@ -1,18 +1,24 @@
 """The Transformer (Vaswani et al. 2017) as a Hugging Face model, and the base of the other architectures."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
+import torch
 from torch import Tensor, nn
 from transformers import GenerationMixin, PreTrainedModel
 from transformers import initialization as init
 from transformers.cache_utils import DynamicCache, EncoderDecoderCache
-from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput, Seq2SeqModelOutput
+from transformers.modeling_outputs import BaseModelOutput
 from transformers.utils import can_return_tuple
 from transformers.utils.deprecation import deprecate_kwarg
 
 from .checkpoint import PortableCheckpoint
 from .configuration_transformer import TransformerConfig
-from .loss import shift_right, translation_loss
+from .growth import grown_settings, load_backbone
+from .language_ids import LANGUAGE_INPUTS, read_languages
+from .loss import IGNORED, shift_right, translation_loss
+from .outputs import StackOutput, TranslationOutput
+from .routing import specific_share
 from .stack import Encoder, Stack, requested
 
 DEFAULT_MAX_LENGTH = 512
@@ -32,6 +38,8 @@ class TransformerPreTrainedModel(PortableCheckpoint, PreTrainedModel):
         if getattr(module, "starts_at_zero", False):
             for parameter in module.parameters():
                 init.zeros_(parameter)
+        elif std := getattr(module, "initial_std", None):
+            init.normal_(module.weight, std=std)
         elif isinstance(module, nn.Linear):
             init.xavier_uniform_(module.weight)
             if module.bias is not None:
@@ -50,7 +58,7 @@ class TransformerModel(TransformerPreTrainedModel):
     def __init__(self, config: TransformerConfig) -> None:
         super().__init__(config)
         self.encoder = Encoder(config)
-        self.decoder = Stack(config, config.decoder_layers, is_decoder=True)
+        self.decoder = Stack(config, config.decoder_layers, "decoder")
         self.target_embed_tokens = None
         if config.target_vocab_size is not None:
             self.target_embed_tokens = nn.Embedding(config.target_vocab_size, config.d_model)
@@ -91,7 +99,7 @@ class TransformerModel(TransformerPreTrainedModel):
         decoder_inputs_embeds: Tensor | None = None,
         use_cache: bool | None = None,
         **kwargs: Any,
-    ) -> Seq2SeqModelOutput:
+    ) -> StackOutput:
         """Source `input_ids` [b, s] and `decoder_input_ids` [b, n] give decoder states [b, n, d].
 
         With no decoder input at all the decoder reads the shifted source, as BART's does.
@@ -109,12 +117,13 @@ class TransformerModel(TransformerPreTrainedModel):
             cache = EncoderDecoderCache(DynamicCache(), DynamicCache())
 
         source, memories = encoded.last_hidden_state, self.decoder_memories(encoded)
+        languages = read_languages(self.config, kwargs, decoder_inputs_embeds)
         trace = self.decoder.trace(
-            decoder_inputs_embeds, decoder_attention_mask, source, attention_mask, memories, cache
+            decoder_inputs_embeds, decoder_attention_mask, source, attention_mask, memories, cache, languages
         )
         states = requested(self.config, "output_hidden_states", kwargs)
         attentions = requested(self.config, "output_attentions", kwargs)
-        return Seq2SeqModelOutput(
+        return StackOutput(
             last_hidden_state=trace.last,
             cache=cache,
             decoder_hidden_states=trace.hidden_states() if states else None,
@@ -123,6 +132,8 @@ class TransformerModel(TransformerPreTrainedModel):
             encoder_last_hidden_state=source,
             encoder_hidden_states=encoded.hidden_states,
             encoder_attentions=encoded.attentions,
+            encoder_gates=encoded.get("gates"),
+            decoder_gates=trace.gates(),
         )
 
 
@@ -147,6 +158,14 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
         self.allow_long_output()
         self.post_init()
 
+    @classmethod
+    def from_backbone(cls, backbone: "TransformerForConditionalGeneration", **options: Any) -> Self:
+        """A copy of `backbone` with the parts that this class and the config's `options` add, and the same logits."""
+        model = cls(cls.config_class(**grown_settings(backbone.config, cls.config_class, options)))
+        load_backbone(model.to(backbone.device, backbone.dtype), backbone)
+        model.generation_config = copy.deepcopy(backbone.generation_config)
+        return model.train(backbone.training)
+
     def allow_long_output(self) -> None:
         """Replace transformers' default of 20 tokens, unless the generation config states a length."""
         if self.generation_config.max_length is None and self.generation_config.max_new_tokens is None:
@@ -158,10 +177,21 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
         self.allow_long_output()
 
     def generate(self, inputs: Tensor | None = None, generation_config: Any = None, *args: Any, **kwargs: Any) -> Any:
-        """transformers' `generate()`."""
+        """transformers' `generate()`. A multilingual model also takes `src_lang` and `tgt_lang`, as `forward` does."""
+        kwargs = self.with_language_ids(inputs, kwargs)
         if generation_config is None and kwargs.get("max_new_tokens") is not None:
             kwargs.setdefault("max_length", None)  # or it warns of a clash with our default
         return super().generate(inputs, generation_config, *args, **kwargs)
+
+    def with_language_ids(self, inputs: Tensor | None, options: dict[str, Any]) -> dict[str, Any]:
+        """`options` with the languages as tensors, which are all that `generate()` repeats for its beams."""
+        encoded = options.get("encoder_outputs")
+        sources = inputs, options.get("input_ids"), options.get("inputs_embeds"), encoded and encoded[0]
+        like = next((source for source in sources if source is not None), None)
+        if like is None or not (languages := read_languages(self.config, options, like)):
+            return options
+        codes = [code_name for _, code_name in LANGUAGE_INPUTS.values()]
+        return {name: value for name, value in options.items() if name not in codes} | languages.as_inputs()
 
     def encode(self, *args: Any, **kwargs: Any) -> BaseModelOutput:
         """The `encoder_outputs` for these inputs, context included."""
@@ -186,13 +216,17 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
         use_cache: bool | None = None,
         loss_weights: Tensor | None = None,
         num_items_in_batch: Tensor | int | None = None,
+        source_lang_ids: Tensor | None = None,
+        target_lang_ids: Tensor | None = None,
         **kwargs: Any,
-    ) -> Seq2SeqLMOutput:
+    ) -> TranslationOutput:
         """Gives logits [b, n, vocabulary], and a loss if there are `labels`.
 
         Args:
             labels: [b, n], -100 where no loss is taken. Shifted, they are the default decoder input.
             loss_weights: [b, n], a factor on each label's loss.
+            source_lang_ids, target_lang_ids: [b], positions in `config.source_langs` and `config.target_langs`.
+                `src_lang` and `tgt_lang` give the same by a code, or a code a sentence.
         """
         if labels is not None:
             use_cache = False
@@ -209,6 +243,8 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
             inputs_embeds=inputs_embeds,
             decoder_inputs_embeds=decoder_inputs_embeds,
             use_cache=use_cache,
+            source_lang_ids=source_lang_ids,
+            target_lang_ids=target_lang_ids,
             **{**kwargs, "return_dict": True},
         )
         states = outputs.last_hidden_state
@@ -217,5 +253,16 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
         if labels is not None:
             smoothing = self.config.label_smoothing if self.training else 0.0
             loss = translation_loss(logits, labels, smoothing, loss_weights, num_items_in_batch)
+            if self.training and self.config.routing == "learned":
+                loss = loss + self._budget_loss(outputs, attention_mask, labels, num_items_in_batch).to(loss.device)
         rest = {name: value for name, value in outputs.items() if name != "last_hidden_state"}
-        return Seq2SeqLMOutput(loss=loss, logits=logits, **rest)
+        return TranslationOutput(loss=loss, logits=logits, **rest)
+
+    def _budget_loss(
+        self, outputs: StackOutput, source_mask: Tensor | None, labels: Tensor, token_count: Tensor | int | None
+    ) -> Tensor:
+        """|mean gate - budget| of this batch, weighted by its share of the tokens that the step accumulates."""
+        gates, real = [outputs["encoder_gates"], outputs["decoder_gates"]], labels != IGNORED
+        masks = [torch.ones_like(gates[0][..., 0]) if source_mask is None else source_mask, real]
+        excess = (specific_share(gates, masks) - self.config.routing_budget).abs()
+        return excess if token_count is None else excess * (real.sum() / token_count).to(excess.device)

@@ -16,6 +16,7 @@ class SentenceCodec:
     Attributes:
         prefix: Put before every source sentence.
         generate_options: What `generate()` needs for this direction, such as a forced language token.
+        language_ids: The inputs that name this direction to a multilingual model of ours.
     """
 
     def __init__(
@@ -27,6 +28,7 @@ class SentenceCodec:
         prefix: str | None = None,
     ) -> None:
         self.tokenizer = tokenizer
+        self.language_ids: dict[str, int] = {}
         self.src_lang = self._own_language(config, "source", src_lang)
         self.tgt_lang = self._own_language(config, "target", tgt_lang)
         self.generate_options: dict[str, Any] = {}
@@ -52,7 +54,7 @@ class SentenceCodec:
 
     def source_inputs(self, sentences: Sequence[str]) -> list[dict[str, Any]]:
         """All that the model reads of each sentence on its own."""
-        return [{"input_ids": ids} for ids in self.encode_sources(sentences)]
+        return [{"input_ids": ids, **self.language_ids} for ids in self.encode_sources(sentences)]
 
     def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
         """As labels. Drafts and target context are encoded in the same way."""
@@ -85,6 +87,11 @@ class SentenceCodec:
                 setattr(self.tokenizer, name, code)
 
     def _own_language(self, config: PreTrainedConfig, side: str, asked: str | None) -> str | None:
+        if known := getattr(config, f"{side}_langs", None):
+            default = known[0] if len(known) == 1 else self.find_language("en", known) if side == "source" else None
+            code = self._choose(side, asked or default, known)
+            self.language_ids[f"{side}_lang_ids"] = known.index(code)
+            return code
         own = getattr(config, f"{side}_lang", None) or marian_pair(self.tokenizer).get(f"{side}_lang")
         if own and asked and not self.find_language(asked, [own]):
             raise ValueError(f"This model's {side} language is {own}, not {asked}.")

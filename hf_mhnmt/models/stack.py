@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from transformers.cache_utils import EncoderDecoderCache
-from transformers.modeling_outputs import BaseModelOutput
 
 from .attention import attention_bias, padding_bias
-from .configuration_transformer import TransformerConfig
+from .configuration_transformer import SUBLAYERS, TransformerConfig
+from .language_ids import Languages, read_languages
 from .layers import Layer, LayerOutput, build_norm
+from .outputs import EncoderOutput
 from .positions import Positions
+from .routing import LanguageTable
 
 
 class Trace(NamedTuple):
@@ -29,25 +31,40 @@ class Trace(NamedTuple):
     def cross_attentions(self) -> tuple[Tensor, ...]:
         return tuple(layer.cross_weights for layer in self.layers if layer.cross_weights is not None)
 
+    def gates(self) -> Tensor | None:
+        found = [layer.gates.to(self.last.device) for layer in self.layers if layer.gates is not None]
+        return torch.cat(found, -1) if found else None
+
 
 def requested(config: TransformerConfig, name: str, options: dict[str, Any]) -> bool:
     """Whether an optional output is wanted: the call decides, and otherwise the config."""
     return bool(getattr(config, name) if options.get(name) is None else options[name])
 
 
-class Stack(nn.Module):
-    """Positions and layers, from token embeddings to final states."""
+class LanguageTags(nn.Embedding):
+    """Added to every source token, to say which of several languages to write."""
 
-    def __init__(self, config: TransformerConfig, depth: int, is_decoder: bool = False) -> None:
+    starts_at_zero = True
+
+
+class Stack(nn.Module):
+    """Positions and layers, from token embeddings to final states. `name` is None for a plain, further encoder."""
+
+    def __init__(self, config: TransformerConfig, depth: int, name: str | None = None) -> None:
         super().__init__()
         self.config = config
-        self.is_decoder = is_decoder
+        self.is_decoder = is_decoder = name == "decoder"
         heads = config.decoder_attention_heads if is_decoder else config.encoder_attention_heads
         self.positions = Positions(config, heads, causal=is_decoder)
         self.embedding_norm = build_norm(config) if config.embedding_norm else nn.Identity()
         self.dropout = nn.Dropout(config.dropout)
-        self.layers = nn.ModuleList(Layer(config, index, is_decoder) for index in range(depth))
+        self.layers = nn.ModuleList(Layer(config, index, name) for index in range(depth))
         self.final_norm = build_norm(config) if config.pre_norm else nn.Identity()
+        self.language_tags = self.language_table = None
+        if name == "encoder" and len(config.languages("target")) > 1:
+            self.language_tags = LanguageTags(len(config.languages("target")), config.d_model)
+        if name and {config.routing_mode(name, i, k) for i in range(depth) for k in SUBLAYERS[name]} - {None, "shared"}:
+            self.language_table = LanguageTable(config, config.routing_side(name))
 
     def trace(
         self,
@@ -57,6 +74,7 @@ class Stack(nn.Module):
         source_mask: Tensor | None = None,
         memories: Any = None,
         cache: EncoderDecoderCache | None = None,
+        languages: Languages | None = None,
     ) -> Trace:
         """Run the stack.
 
@@ -73,6 +91,11 @@ class Stack(nn.Module):
         # Counting real tokens makes padding on the left as harmless as on the right.
         positions = steps[None] if self.is_decoder or mask is None else (mask.long().cumsum(-1) - 1).clamp(min=0)
 
+        route = None
+        if languages and self.language_table is not None:
+            route = self.language_table(getattr(languages, self.language_table.side))
+        if languages and self.language_tags is not None:
+            embeddings = embeddings + self.language_tags(languages.target)[:, None]
         if self.config.scale_embedding:
             embeddings = embeddings * self.config.d_model**0.5
         first = self.dropout(self.embedding_norm(self.positions.add_to_embeddings(embeddings, positions)))
@@ -87,7 +110,7 @@ class Stack(nn.Module):
 
         hidden_states, outputs = first, []
         for layer in self.layers:
-            outputs.append(LayerOutput(*layer(hidden_states, bias, source, source_bias, memories, cache=cache)))
+            outputs.append(LayerOutput(*layer(hidden_states, bias, source, source_bias, memories, route, cache=cache)))
             hidden_states = outputs[-1].hidden_states
         return Trace(first, outputs, self.final_norm(hidden_states))
 
@@ -109,7 +132,7 @@ class Encoder(Stack):
     main_input_name = "input_ids"
 
     def __init__(self, config: TransformerConfig) -> None:
-        super().__init__(config, config.encoder_layers)
+        super().__init__(config, config.encoder_layers, "encoder")
         self.embed_tokens = nn.Embedding(config.vocab_size, config.d_model)
 
     def forward(
@@ -119,12 +142,14 @@ class Encoder(Stack):
         inputs_embeds: Tensor | None = None,
         memories: Any = None,
         **kwargs: Any,
-    ) -> BaseModelOutput:
+    ) -> EncoderOutput:
         if (input_ids is None) == (inputs_embeds is None):
             raise ValueError("Give exactly one of input_ids and inputs_embeds.")
         embeddings = self.embed_tokens(input_ids) if inputs_embeds is None else inputs_embeds
-        trace = self.trace(embeddings, attention_mask, memories=memories)
-        return BaseModelOutput(
+        languages = read_languages(self.config, kwargs, embeddings)
+        trace = self.trace(embeddings, attention_mask, memories=memories, languages=languages)
+        return EncoderOutput(
+            gates=trace.gates(),
             last_hidden_state=trace.last,
             hidden_states=trace.hidden_states() if requested(self.config, "output_hidden_states", kwargs) else None,
             attentions=trace.self_attentions() if requested(self.config, "output_attentions", kwargs) else None,

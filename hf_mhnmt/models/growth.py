@@ -1,0 +1,34 @@
+"""Add parts to a trained model in such a way that its logits stay as they are."""
+
+import dataclasses
+import re
+from typing import Any
+
+from torch import nn
+
+from .configuration_transformer import TransformerConfig
+
+# A part's switch, and the option that makes the part start as the identity.
+_PARTS = {"highway_form": "highway_identity_start", "routing": "routing_on_top"}
+_ADDED_WEIGHT = re.compile(r"\.(context|highway|routers|language_table|language_tags)\.")
+
+
+def grown_settings(backbone: TransformerConfig, config_class: type, options: dict[str, Any]) -> dict[str, Any]:
+    """The backbone's settings, with the parts that `config_class` has by default, and then `options`."""
+    settings = backbone.to_dict()
+    for name in ("model_type", "architectures", "auto_map"):
+        settings.pop(name, None)
+    defaults = {field.name: field.default for field in dataclasses.fields(config_class)}
+    for switch, identity in _PARTS.items():
+        if not settings[switch] and (wanted := options.get(switch, defaults[switch])):
+            settings |= {switch: wanted, identity: True}
+    for side in ("source", "target"):
+        if options.get(f"{side}_langs") and not settings[f"{side}_langs"]:
+            settings |= {f"{side}_lang": None, "prefix": None}  # they named the one direction
+    return settings | options
+
+
+def load_backbone(model: nn.Module, backbone: nn.Module) -> None:
+    missing, unexpected = model.load_state_dict(backbone.state_dict(), strict=False)
+    if misfits := sorted([*unexpected, *(name for name in missing if not _ADDED_WEIGHT.search(name))]):
+        raise ValueError(f"These options change the backbone itself, at {misfits[0]}.")
