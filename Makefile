@@ -1,18 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test setup
+.PHONY: demo test setup parsers
 
 demo: setup
 	@$(BIN)/python examples/demo.py
 
-test: setup
+test: setup parsers
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/pytest
 
 setup: .venv/installed
+
+parsers: setup
+	$(BIN)/python tests/install_parsers.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
