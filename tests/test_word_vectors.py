@@ -28,7 +28,7 @@ VECTORS = "4 2\nÖlkanne 1 2 \nit 3 4 \nit 5 6 \ns 7 8e-1 \n"
 def test_tokens_get_their_words_vectors_and_the_rest_keep_theirs(content, tokenizer, tmp_path):
     (path := tmp_path / "vectors.txt").write_bytes(content)
     model, vocabulary = graph(vocab_size=len(tokenizer), embedding_dim=2), tokenizer.get_vocab()
-    known = {"▁it": [3, 4], "s": [7, 0.8], "▁s": [7, 0.8], "▁S": [7, 0.8]}
+    known = {"it": [3, 4], "▁it": [3, 4], "s": [7, 0.8], "▁s": [7, 0.8], "▁S": [7, 0.8]}
     expected = model.get_input_embeddings().weight.detach().clone()
     expected[[vocabulary[token] for token in known]] = torch.tensor(list(known.values())).float()
 
