@@ -18,10 +18,12 @@ if TYPE_CHECKING:
     from .evaluation.modules import load_metric
     from .models.configuration_clsr import ClsrConfig
     from .models.configuration_highway import HighwayConfig
+    from .models.configuration_highway_lm import HighwayLMConfig
     from .models.configuration_multihop import MultiHopConfig
     from .models.configuration_transformer import TransformerConfig
     from .models.modeling_clsr import ClsrForConditionalGeneration, ClsrModel
     from .models.modeling_highway import HighwayForConditionalGeneration, HighwayModel
+    from .models.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
     from .models.modeling_multihop import MultiHopForConditionalGeneration, MultiHopModel
     from .models.modeling_transformer import TransformerForConditionalGeneration, TransformerModel
     from .models.routing import set_routing_progress
@@ -36,6 +38,9 @@ __all__ = [
     "DocumentCollator",
     "HighwayConfig",
     "HighwayForConditionalGeneration",
+    "HighwayLMConfig",
+    "HighwayLMForCausalLM",
+    "HighwayLMModel",
     "HighwayModel",
     "InputError",
     "MultiHopConfig",
@@ -60,6 +65,9 @@ _HOMES = {
     "DocumentCollator": ".corpora.collator",
     "HighwayConfig": ".models.configuration_highway",
     "HighwayForConditionalGeneration": ".models.modeling_highway",
+    "HighwayLMConfig": ".models.configuration_highway_lm",
+    "HighwayLMForCausalLM": ".models.modeling_highway_lm",
+    "HighwayLMModel": ".models.modeling_highway_lm",
     "HighwayModel": ".models.modeling_highway",
     "InputError": ".errors",
     "MultiHopConfig": ".models.configuration_multihop",

@@ -7,12 +7,14 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipelines
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, pipelines
 
 from .import_hook import after_import
 from .models.checkpoint import CARD_FILE, PortableCheckpoint
+from .models.configuration_highway_lm import HighwayLMConfig
 from .models.modeling_clsr import ClsrForConditionalGeneration
 from .models.modeling_highway import HighwayForConditionalGeneration
+from .models.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
 from .models.modeling_multihop import MultiHopForConditionalGeneration
 from .models.modeling_transformer import TransformerForConditionalGeneration
 from .models.pipeline_base import SentencePipeline, task_languages
@@ -31,6 +33,9 @@ def register() -> None:
         AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
         AutoModel.register(config_class, model_class.bare_model_class, exist_ok=True)
         AutoModelForSeq2SeqLM.register(config_class, model_class, exist_ok=True)
+    AutoConfig.register(HighwayLMConfig.model_type, HighwayLMConfig, exist_ok=True)
+    AutoModel.register(HighwayLMConfig, HighwayLMModel, exist_ok=True)
+    AutoModelForCausalLM.register(HighwayLMConfig, HighwayLMForCausalLM, exist_ok=True)
     _register_translation_task()
     after_import("transformers.trainer", _keep_cards_in_trainer)
     after_import("transformers.trainer", _let_trainer_route)

@@ -1,3 +1,4 @@
+import functools
 import os
 from pathlib import Path
 
@@ -36,23 +37,31 @@ def tokenizer(example_sentences):
 
 
 @pytest.fixture(scope="session")
-def smoke_transformer(tmp_path_factory):
-    """The folder of a model that has learnt the example corpus by heart."""
-    folder = tmp_path_factory.mktemp("smoke") / "transformer"
-    assert main(["train", str(ROOT / "training/recipes/smoke/transformer.yaml"), f"output_dir={folder}"]) == 0
-    return folder
+def smoke(tmp_path_factory):
+    """Gives the folder of an architecture's model that has learnt the example corpus by heart."""
+
+    @functools.cache
+    def trained(name):
+        folder = tmp_path_factory.mktemp("smoke") / name
+        assert main(["train", str(ROOT / f"training/recipes/smoke/{name}.yaml"), f"output_dir={folder}"]) == 0
+        return folder
+
+    return trained
 
 
 @pytest.fixture(scope="session")
-def smoke_multihop(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("smoke") / "multihop"
-    assert main(["train", str(ROOT / "training/recipes/smoke/multihop.yaml"), f"output_dir={folder}"]) == 0
-    return folder
+def smoke_transformer(smoke):
+    return smoke("transformer")
 
 
-@pytest.fixture(params=["transformer", "multihop"])
-def smoke_model(request):
-    return request.getfixturevalue(f"smoke_{request.param}")
+@pytest.fixture(scope="session")
+def smoke_multihop(smoke):
+    return smoke("multihop")
+
+
+@pytest.fixture(params=["transformer", "multihop", "highway", "clsr"])
+def smoke_model(request, smoke):
+    return smoke(request.param)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -37,6 +37,7 @@ def test_accumulation_gives_the_step_of_one_large_batch_and_every_column_arrives
     for size, steps in ((6, 1), (2, 3)):
         model = AutoModelForSeq2SeqLM.from_pretrained(smoke_model)
         model.config.context_dropout = 0.0
+        model.config.routing = None  # CLSR's budget is taken per micro-batch; test_clsr.py checks its weight
         settings = {"per_device_train_batch_size": size, "gradient_accumulation_steps": steps, "max_grad_norm": 0}
         arguments = Seq2SeqTrainingArguments(tmp_path, max_steps=1, optim="sgd", learning_rate=0.1, **settings)
         Seq2SeqTrainer(model, arguments, collate, prepare_dataset(DATA, model, tokenizer)).train()

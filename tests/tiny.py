@@ -5,6 +5,10 @@ from pathlib import Path
 import torch
 
 from hf_mhnmt import (
+    ClsrConfig,
+    ClsrForConditionalGeneration,
+    HighwayConfig,
+    HighwayForConditionalGeneration,
     MultiHopConfig,
     MultiHopForConditionalGeneration,
     TransformerConfig,
@@ -28,6 +32,7 @@ SIZE = {
     "dropout": 0.0,
 }
 T5_LIKE = {"positions": "relative", "norm": "rms", "pre_norm": True, "bias": False, "gated_ffn": True}
+MANY_TO_MANY = {"source_langs": ["en", "de"], "target_langs": ["de", "fr", "ro"]}
 LIGHT = LIGHT_FORM | {"hop_rank": 2, "gate_rank": 2}
 
 
@@ -48,6 +53,26 @@ def transformer(**options):
 def multihop(**options):
     torch.manual_seed(0)
     return scramble(MultiHopForConditionalGeneration(MultiHopConfig(**SIZE | options)))
+
+
+def highway(**options):
+    torch.manual_seed(0)
+    return scramble(HighwayForConditionalGeneration(HighwayConfig(**SIZE | options)))
+
+
+def clsr(**options):
+    torch.manual_seed(0)
+    settings = SIZE | MANY_TO_MANY | {"routing_gate_width": 8} | options
+    return scramble(ClsrForConditionalGeneration(ClsrConfig(**settings)))
+
+
+def in_languages(rows, config):
+    """The rows, each in other languages of those that the model has."""
+    sides = {side: len(config.languages(side)) for side in ("source", "target")}
+    return [
+        row | {f"{side}_lang_ids": (index + 1) % count for side, count in sides.items() if count > 1}
+        for index, row in enumerate(rows)
+    ]
 
 
 def examples(context_sizes=(3, 1, 0), with_context=True, seed=0):

@@ -16,9 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
     parser.add_argument(
         "--architecture",
-        choices=("transformer", "multihop"),
+        choices=("transformer", "multihop", "highway", "clsr"),
         default="transformer",
-        help="multihop adds context weights, which change nothing until they are trained (default: transformer)",
+        help="the others add weights, which change nothing until they are trained (default: transformer)",
     )
 
 
@@ -29,13 +29,14 @@ def run(arguments: argparse.Namespace) -> None:
     from ..loading import load_into_stack
     from ..models.modeling_multihop import MultiHopForConditionalGeneration
     from ..models.sentence_codec import marian_pair
+    from ..registration import ARCHITECTURES
 
     hide_weight_bars()
     model, tokenizer = load_into_stack(arguments.name)
     if isinstance(model, MultiHopForConditionalGeneration):
         raise InputError(f"{arguments.name} is already a multi-hop model.")
-    if arguments.architecture == "multihop":
-        model = MultiHopForConditionalGeneration.from_backbone(model)
+    if arguments.architecture != "transformer":
+        model = ARCHITECTURES[arguments.architecture].from_backbone(model)
     model.config.update(marian_pair(tokenizer))
     write_card(model, arguments.output.resolve().name, base_model=arguments.name)
     with new_folder(arguments.output) as folder:

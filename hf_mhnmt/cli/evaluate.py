@@ -1,52 +1,69 @@
-"""Score a model: BLEU and chrF on parallel text, accuracy on a contrastive set."""
+"""Score a model: BLEU and chrF on parallel text, accuracy on a contrastive set, perplexity for a language model."""
 
 import argparse
 import json
 from typing import Any
 
 from ..corpora.corpus import Corpus
+from ..errors import InputError
+from .directions import add_corpus_arguments, checked_corpora, languages
 from .model_options import add_model_options, open_pipeline
+from .tables import table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("data", metavar="DATA", help="JSON Lines, TSV, CSV, TMX, Parquet, hf:NAME:SUBSET:SPLIT, or source text")
-    add("reference", nargs="?", metavar="REFERENCE", help="the translation of source text, line by line")
-    add_model_options(parser)
-    add("--baseline", metavar="MODEL", help="score this model too, and test the difference by a paired bootstrap")
-    add("--document-ids", metavar="FILE", help="each line's document, for source text")
-    add("--encoding", help="of files that have no byte-order mark")
-    add("--json", action="store_true", help="print one JSON object")
+    add_corpus_arguments(parser)
+    add_model_options(parser, needs_target=False)
+    parser.add_argument(
+        "--baseline", metavar="MODEL", help="score this model too, and test the difference by a paired bootstrap"
+    )
+    parser.epilog = "--from and --to take several languages with commas between. A language model needs neither."
 
 
-def run(arguments: argparse.Namespace) -> None:
-    def checked_corpus(source: str | None) -> Corpus:
-        files = arguments.reference, arguments.document_ids, arguments.encoding
-        corpus = Corpus(arguments.data, source or "en", arguments.target, *files)
-        corpus.check()
-        return corpus
+def run(arguments: argparse.Namespace) -> int:
+    if not arguments.target:
+        from ..language_modeling import command
+
+        if arguments.model and command.is_language_model(arguments.model):
+            return command.evaluate(arguments)
+        raise InputError("--to is required, unless --model is a language model.")
 
     # The data is checked before any model is loaded, unless only the model can say which column is the source.
     model_decides = arguments.model and not (arguments.source or arguments.reference)
-    corpus = None if model_decides else checked_corpus(arguments.source)
+    corpora = None if model_decides else checked_corpora(arguments, arguments.source)
 
     from ..distributed import is_main_process, join_processes
-    from ..evaluation.corpus import evaluate_corpus
+    from ..evaluation.corpus import across_languages, evaluate_corpus
     from ..translation.checks import Silent
     from .progress import ProgressReporter
 
-    device = join_processes() or arguments.device
-    pipe = open_pipeline(arguments, device=device)
-    corpus = corpus or checked_corpus(pipe.build_decoder().codec.src_lang)
-    baseline = None
-    if arguments.baseline:
-        baseline = open_pipeline(arguments, model=arguments.baseline, source=corpus.languages[0], device=device)
-    reporter = ProgressReporter(
-        lambda document, segment, _: f"{arguments.data}, document {document + 1}, segment {segment + 1}"
-    )
-    result = evaluate_corpus(pipe, corpus, reporter if is_main_process() else Silent(), baseline)
+    device, opened = join_processes() or arguments.device, {}
+
+    def pipeline(model: str | None, source: str | None, target: str) -> Any:
+        """A named model is loaded once. The default one depends on the direction."""
+        if not model or model not in opened:
+            opened[model] = open_pipeline(arguments, model=model, source=source, target=target, device=device)
+        return opened[model]
+
+    def score(corpus: Corpus) -> dict[str, Any]:
+        pipe = pipeline(arguments.model, *corpus.languages)
+        baseline = pipeline(arguments.baseline, *corpus.languages) if arguments.baseline else None
+        reporter = ProgressReporter(
+            lambda document, segment, _: f"{corpus.name}, document {document + 1}, segment {segment + 1}"
+        )
+        return evaluate_corpus(pipe, corpus, reporter if is_main_process() else Silent(), baseline)
+
+    if corpora is None:
+        first = next(iter(languages(arguments.target)), "")
+        corpora = checked_corpora(arguments, pipeline(arguments.model, None, first).build_decoder().codec.src_lang)
+    results = {"-".join(corpus.languages): score(corpus) for corpus in corpora}
+    if len(results) > 1:
+        result, shown = across_languages(results), _languages_for_people
+    else:
+        result, shown = next(iter(results.values())), _for_people
     if is_main_process():
-        print(json.dumps(result) if arguments.json else _for_people(result))
+        print(json.dumps(result) if arguments.json else shown(result))
+    return 0
 
 
 def _scores(result: dict[str, Any]) -> dict[str, str]:
@@ -63,10 +80,26 @@ def _for_people(result: dict[str, Any]) -> str:
     if "baseline" in result:
         columns["baseline"] = _scores(result["baseline"])
         columns["p"] = {name: f"{value:.3f}" for name, value in result["p_values"].items()}
-    rows = [
-        ("", *columns),
-        *((name, *(column.get(name, "") for column in columns.values())) for name in columns["model"]),
-    ]
-    width = max(len(row[0]) for row in rows)
-    lines = [(name.ljust(width) + "".join(f"{cell:>10}" for cell in cells)).rstrip() for name, *cells in rows]
-    return "\n".join(lines + [f"{name}: {signature}" for name, signature in result.get("signatures", {}).items()])
+    rows = [[name, *(column.get(name, "") for column in columns.values())] for name in columns["model"]]
+    return "\n".join([table([["", *columns], *rows]), *_signatures(result)])
+
+
+def _languages_for_people(result: dict[str, Any]) -> str:
+    metrics = [name for name in ("bleu", "chrf", "accuracy") if name in result]
+
+    def cells(scores: dict[str, Any]) -> list[str]:
+        found = [f"{scores[name]:.2f}" for name in metrics]
+        if "baseline" not in result:
+            return found
+        p_value = f"{scores['p_values'][metrics[0]]:.3f}" if "p_values" in scores else ""
+        return [*found, f"{scores['baseline'][metrics[0]]:.2f}", p_value]
+
+    header = ["", *metrics, *([f"baseline {metrics[0]}", "p"] if "baseline" in result else [])]
+    rows = [[name, *cells(scores)] for name, scores in (*result["languages"].items(), ("mean", result))]
+    wins = [f"win ratio: {result['win_ratio']:.1f}%"] if "win_ratio" in result else []
+    signatures = dict.fromkeys(line for scores in result["languages"].values() for line in _signatures(scores))
+    return "\n".join([table([header, *rows]), *wins, *signatures])
+
+
+def _signatures(result: dict[str, Any]) -> list[str]:
+    return [f"{name}: {signature}" for name, signature in result.get("signatures", {}).items()]

@@ -16,9 +16,9 @@ def _positive(text: str) -> int:
     return int(text)
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser, needs_target: bool = True) -> None:
     add = parser.add_argument
-    add("--to", dest="target", required=True, metavar="LANG", help="target language, such as de")
+    add("--to", dest="target", required=needs_target, metavar="LANG", help="target language, such as de")
     add("--from", dest="source", metavar="LANG", help="source language (default: the model's own, else en)")
     add("--model", help="a folder or a Hub name (default: chosen for the language pair)")
     add("--no-context", dest="context", action="store_false", help="take every sentence on its own")

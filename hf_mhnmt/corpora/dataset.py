@@ -34,15 +34,16 @@ CHUNK_WINDOWS = 10_000
 MAX_SENTENCE_TOKENS = 256
 
 _IDS = datasets.List(datasets.Value("int32"))
-SCHEMA = datasets.Features(
+_NUMBER = datasets.Value("int32")
+FEATURES = datasets.Features(
     input_ids=_IDS,
     labels=_IDS,
     draft_ids=_IDS,
     source_context_ids=datasets.List(_IDS),
     target_context_ids=datasets.List(_IDS),
     loss_weights=datasets.List(datasets.Value("float32")),
-    length=datasets.Value("int32"),
-).arrow_schema
+    length=_NUMBER,
+)
 
 
 @dataclass(frozen=True)
@@ -105,15 +106,16 @@ class DatasetBuilder:
         self.drafts = drafts
         self.window = config.window if drafts else 0
         self.limit = min(limit, config.max_position_embeddings)
+        self.schema = datasets.Features(**FEATURES, **dict.fromkeys(codec.language_ids, _NUMBER)).arrow_schema
 
     def build(self, corpus: Corpus, selection: Selection) -> datasets.Dataset:
         path = on_main_process(lambda: self.cache / f"{self._key(corpus, selection)}.arrow")
         if not on_main_process(path.exists):
             batches = self._batches(corpus, selection)
             if is_main_process():
-                with new_file(path) as file, pyarrow.ipc.new_stream(file, SCHEMA) as writer:
+                with new_file(path) as file, pyarrow.ipc.new_stream(file, self.schema) as writer:
                     for examples in batches:
-                        writer.write_batch(pyarrow.RecordBatch.from_pylist(examples, SCHEMA))
+                        writer.write_batch(pyarrow.RecordBatch.from_pylist(examples, self.schema))
             else:
                 for _ in batches:
                     pass
@@ -129,7 +131,7 @@ class DatasetBuilder:
         vocabulary = sorted(codec.tokenizer.get_vocab().items())
         probe = [encode(["A probe."]) for encode in (codec.encode_sources, codec.encode_targets)]
         settings = [self.window, self.limit, self.drafts and self.drafts.path.name, asdict(selection)]
-        parts = [CACHE_VERSION, corpus.identity(), vocabulary, probe, settings]
+        parts = [CACHE_VERSION, corpus.identity(), vocabulary, probe, codec.language_ids, settings]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 
     def _batches(self, corpus: Corpus, selection: Selection) -> Iterator[list[dict[str, Any]]]:

@@ -24,7 +24,7 @@ def drafter_fingerprint(decoder: SentenceDecoder) -> str:
             digest.update(tensor.cpu().contiguous().view(torch.uint8).numpy())
     config, generation = decoder.model.config, decoder.model.generation_config.to_diff_dict()
     generation.pop("transformers_version", None)
-    probe = decoder.codec.encode_sources(["The prefix and the vocabulary show in these ids."])
+    probe = decoder.codec.source_inputs(["The prefix and the vocabulary show in these ids."])
     digest.update(json.dumps([probe, decoder.options, generation, config.attention_radius], sort_keys=True).encode())
     return digest.hexdigest()[:24]
 

@@ -21,21 +21,25 @@ def encode_windows(
     windows: Sequence[Window], codec: SentenceCodec, drafts: Mapping[str, str] | None
 ) -> list[dict[str, Any]]:
     """The model's inputs and labels. Without `drafts` they are those of a sentence-level model."""
-    sources, targets = [[window.source] for window in windows], [[window.target] for window in windows]
+    sources: list[list[str]] = [[] for _ in windows]
+    targets = [[window.target] for window in windows]
     if drafts is not None:
         for window, source, target in zip(windows, sources, targets, strict=True):
             source += [pair.source for pair in window.context]
             target += [drafts[window.source], *(pair.target or drafts[pair.source] for pair in window.context)]
     return [
         {
-            "input_ids": source[0],
+            **inputs,
             "labels": target[0],
             "draft_ids": [] if drafts is None else target[1],
-            "source_context_ids": source[1:],
+            "source_context_ids": source,
             "target_context_ids": target[2:],
         }
-        for source, target in zip(
-            encode_groups(codec.encode_sources, sources), encode_groups(codec.encode_targets, targets), strict=True
+        for inputs, source, target in zip(
+            codec.source_inputs([window.source for window in windows]),
+            encode_groups(codec.encode_sources, sources),
+            encode_groups(codec.encode_targets, targets),
+            strict=True,
         )
     ]
 

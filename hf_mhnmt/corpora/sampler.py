@@ -1,4 +1,4 @@
-"""Batches that hold a number of tokens rather than a number of sentences."""
+"""Which examples an epoch has, and how they are put into batches."""
 
 from collections.abc import Iterator, Sequence
 
@@ -31,3 +31,13 @@ class TokenBatchSampler:
         by_length = np.lexsort([rng.random(len(self.lengths)), self.lengths])
         batches = np.split(by_length, self.starts[1:])
         return (batches[index].tolist() for index in rng.permutation(len(batches)))
+
+
+def balanced_rows(groups: Sequence[np.ndarray], temperature: float, seed: int) -> np.ndarray:
+    """Rows in which each group's share is in proportion to its size ** (1 / temperature).
+
+    The largest group is taken once and the others are repeated, so no row is left out.
+    """
+    rng, largest = np.random.default_rng(seed), max(map(len, groups))
+    sizes = [round(largest * (len(rows) / largest) ** (1 / temperature)) for rows in groups]
+    return np.concatenate([np.resize(rng.permutation(rows), size) for rows, size in zip(groups, sizes, strict=True)])

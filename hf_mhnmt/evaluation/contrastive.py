@@ -107,8 +107,9 @@ def candidate_scores(
     rows = [{"labels": ids} for group in candidates for ids in group + group[:1] * (width - len(group))]
     labels = pad_batch(rows, pad)["labels"].to(model.device)
     encoded["last_hidden_state"] = encoded["last_hidden_state"].repeat_interleave(width, 0)
-    mask = batch["attention_mask"].repeat_interleave(width, 0)
-    logits = model(encoder_outputs=encoded, attention_mask=mask, labels=labels).logits
+    names = ["attention_mask", *decoder.codec.language_ids]
+    repeated = {name: batch[name].repeat_interleave(width, 0) for name in names}
+    logits = model(encoder_outputs=encoded, labels=labels, **repeated).logits
     losses = nn.functional.cross_entropy(logits.flatten(0, 1).float(), labels.flatten(), reduction="none")
     scores = (-losses.view(len(candidates), width, -1).sum(-1)).tolist()
     return [found[: len(group)] for found, group in zip(scores, candidates, strict=True)]

@@ -1,5 +1,7 @@
 """Score a model on a corpus of either kind, alone or against a baseline."""
 
+import copy
+from statistics import fmean
 from typing import Any
 
 from ..corpora.corpus import Corpus
@@ -17,11 +19,27 @@ def evaluate_corpus(
 
     Under several processes each must call this, and does its share.
     """
-    pipes = [pipe, baseline] if baseline else [pipe]
-    for each in pipes:
-        each.decoder_class = ShardedDecoder
+    pipes = [_for_corpus(each, corpus) for each in (pipe, baseline) if each]
     results, p_values = (_contrastive if corpus.is_contrastive() else _parallel)(pipes, corpus, reporter)
     return results[0] | ({"baseline": results[1], "p_values": p_values} if baseline else {})
+
+
+def across_languages(results: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    """The directions' `results` under `languages`, their plain means, and the `win_ratio` over the baseline."""
+    each = list(results.values())
+    metrics = [name for name in ("bleu", "chrf", "accuracy") if all(name in result for result in each)]
+    summary: dict[str, Any] = {name: fmean(result[name] for result in each) for name in metrics}
+    if metrics and "baseline" in each[0]:
+        summary["baseline"] = {name: fmean(result["baseline"][name] for result in each) for name in metrics}
+        summary["win_ratio"] = 100 * fmean(result[metrics[0]] > result["baseline"][metrics[0]] for result in each)
+    return summary | {"languages": results}
+
+
+def _for_corpus(pipe: TranslationPipeline, corpus: Corpus) -> TranslationPipeline:
+    pipe = copy.copy(pipe)
+    pipe.decoder_class = ShardedDecoder
+    pipe.options = pipe.options | dict(zip(("src_lang", "tgt_lang"), corpus.languages, strict=True))
+    return pipe
 
 
 Outcome = tuple[list[dict[str, Any]], dict[str, float]]

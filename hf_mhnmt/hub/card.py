@@ -60,7 +60,8 @@ def write_card(
         eval_results=eval_results or None,
     )
 
-    direction = f" from {_text(config.source_lang)} to {_text(config.target_lang)}" if config.target_lang else ""
+    sources, targets = (_text(", ".join(config.languages(side))) for side in ("source", "target"))
+    direction = f" from {sources} to {targets}" if targets else ""
     origin = (
         f"made from {_text(base_model if on_hub else Path(base_model).name)}" if base_model else "trained from scratch"
     )

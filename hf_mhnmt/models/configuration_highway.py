@@ -10,7 +10,7 @@ from .configuration_transformer import TransformerConfig
 @strict
 class HighwayConfig(TransformerConfig):
     """A `TransformerConfig` whose `highway_` options are on: a sigmoid self-dependency unit beside every self-attention
-    and feed-forward block, as in "Highway Transformer: Self-Gating Enhanced Self-Attentive Networks" (Chai et al. 2020).
+    and feed-forward block, as in the Highway Transformer (Chai, Jin and Hou 2020).
     """
 
     model_type = "mhnmt_highway"

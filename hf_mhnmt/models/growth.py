@@ -1,10 +1,9 @@
 """Add parts to a trained model in such a way that its logits stay as they are."""
 
+import copy
 import dataclasses
 import re
 from typing import Any
-
-from torch import nn
 
 from .configuration_transformer import TransformerConfig
 
@@ -13,7 +12,18 @@ _PARTS = {"highway_form": "highway_identity_start", "routing": "routing_on_top"}
 _ADDED_WEIGHT = re.compile(r"\.(context|highway|routers|language_table|language_tags)\.")
 
 
-def grown_settings(backbone: TransformerConfig, config_class: type, options: dict[str, Any]) -> dict[str, Any]:
+def grown(model_class: Any, backbone: Any, options: dict[str, Any]) -> Any:
+    """A `model_class` with a copy of the backbone's weights. `options` are config fields."""
+    config_class = model_class.config_class
+    model = model_class(config_class(**_settings(backbone.config, config_class, options)))
+    missing, unexpected = model.to(backbone.device, backbone.dtype).load_state_dict(backbone.state_dict(), strict=False)
+    if misfits := sorted([*unexpected, *(name for name in missing if not _ADDED_WEIGHT.search(name))]):
+        raise ValueError(f"These options change the backbone itself, at {misfits[0]}.")
+    model.generation_config = copy.deepcopy(backbone.generation_config)
+    return model.train(backbone.training)
+
+
+def _settings(backbone: TransformerConfig, config_class: type, options: dict[str, Any]) -> dict[str, Any]:
     """The backbone's settings, with the parts that `config_class` has by default, and then `options`."""
     settings = backbone.to_dict()
     for name in ("model_type", "architectures", "auto_map"):
@@ -26,9 +36,3 @@ def grown_settings(backbone: TransformerConfig, config_class: type, options: dic
         if options.get(f"{side}_langs") and not settings[f"{side}_langs"]:
             settings |= {f"{side}_lang": None, "prefix": None}  # they named the one direction
     return settings | options
-
-
-def load_backbone(model: nn.Module, backbone: nn.Module) -> None:
-    missing, unexpected = model.load_state_dict(backbone.state_dict(), strict=False)
-    if misfits := sorted([*unexpected, *(name for name in missing if not _ADDED_WEIGHT.search(name))]):
-        raise ValueError(f"These options change the backbone itself, at {misfits[0]}.")

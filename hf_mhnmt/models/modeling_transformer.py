@@ -1,6 +1,5 @@
 """The Transformer (Vaswani et al. 2017) as a Hugging Face model, and the base of the other architectures."""
 
-import copy
 from typing import Any, Self
 
 import torch
@@ -14,14 +13,13 @@ from transformers.utils.deprecation import deprecate_kwarg
 
 from .checkpoint import PortableCheckpoint
 from .configuration_transformer import TransformerConfig
-from .growth import grown_settings, load_backbone
+from .growth import grown
 from .language_ids import LANGUAGE_INPUTS, read_languages
+from .long_output import LongOutput
 from .loss import IGNORED, shift_right, translation_loss
 from .outputs import StackOutput, TranslationOutput
 from .routing import specific_share
 from .stack import Encoder, Stack, requested
-
-DEFAULT_MAX_LENGTH = 512
 
 accepts_past_key_values = deprecate_kwarg("past_key_values", "5.40.0", new_name="cache")
 
@@ -137,7 +135,7 @@ class TransformerModel(TransformerPreTrainedModel):
         )
 
 
-class TransformerForConditionalGeneration(TransformerPreTrainedModel, GenerationMixin):
+class TransformerForConditionalGeneration(LongOutput, TransformerPreTrainedModel, GenerationMixin):
     """The Transformer with its vocabulary projection, loss and `generate()`.
 
     Example:
@@ -161,29 +159,13 @@ class TransformerForConditionalGeneration(TransformerPreTrainedModel, Generation
     @classmethod
     def from_backbone(cls, backbone: "TransformerForConditionalGeneration", **options: Any) -> Self:
         """A copy of `backbone` with the parts that this class and the config's `options` add, and the same logits."""
-        model = cls(cls.config_class(**grown_settings(backbone.config, cls.config_class, options)))
-        load_backbone(model.to(backbone.device, backbone.dtype), backbone)
-        model.generation_config = copy.deepcopy(backbone.generation_config)
-        return model.train(backbone.training)
-
-    def allow_long_output(self) -> None:
-        """Replace transformers' default of 20 tokens, unless the generation config states a length."""
-        if self.generation_config.max_length is None and self.generation_config.max_new_tokens is None:
-            self.generation_config.max_length = min(DEFAULT_MAX_LENGTH, self.config.max_position_embeddings)
-
-    def adjust_generation_fn(self, *args: Any, **kwargs: Any) -> None:
-        # from_pretrained calls this to replace the generation config with the checkpoint's.
-        super().adjust_generation_fn(*args, **kwargs)
-        self.allow_long_output()
+        return grown(cls, backbone, options)
 
     def generate(self, inputs: Tensor | None = None, generation_config: Any = None, *args: Any, **kwargs: Any) -> Any:
         """transformers' `generate()`. A multilingual model also takes `src_lang` and `tgt_lang`, as `forward` does."""
-        kwargs = self.with_language_ids(inputs, kwargs)
-        if generation_config is None and kwargs.get("max_new_tokens") is not None:
-            kwargs.setdefault("max_length", None)  # or it warns of a clash with our default
-        return super().generate(inputs, generation_config, *args, **kwargs)
+        return super().generate(inputs, generation_config, *args, **self._with_language_ids(inputs, kwargs))
 
-    def with_language_ids(self, inputs: Tensor | None, options: dict[str, Any]) -> dict[str, Any]:
+    def _with_language_ids(self, inputs: Tensor | None, options: dict[str, Any]) -> dict[str, Any]:
         """`options` with the languages as tensors, which are all that `generate()` repeats for its beams."""
         encoded = options.get("encoder_outputs")
         sources = inputs, options.get("input_ids"), options.get("inputs_embeds"), encoded and encoded[0]

@@ -93,7 +93,7 @@ class Router(nn.Module):
 
 
 def specific_share(gates: list[Tensor], masks: list[Tensor]) -> Tensor:
-    """The mean gate over all sub-layers and real tokens, given each stack's gates [b, n, sub-layers] and mask [b, n]."""
+    """The mean gate over sub-layers and real tokens, given each stack's gates [b, n, sub-layers] and mask [b, n]."""
     device = gates[-1].device
     opened = [
         stack.to(device).float()[mask.to(device).bool()].flatten() for stack, mask in zip(gates, masks, strict=True)

@@ -16,7 +16,7 @@ from ..distributed import on_main_process
 from ..errors import InputError
 from ..loading import load_into_stack
 from ..models.configuration_multihop import LIGHT_FORM, MultiHopConfig
-from ..models.configuration_transformer import TransformerConfig
+from ..models.growth import grown
 from ..models.modeling_multihop import MultiHopForConditionalGeneration
 from ..models.modeling_transformer import TransformerForConditionalGeneration
 from ..registration import ARCHITECTURES
@@ -33,6 +33,8 @@ def check_model_settings(recipe: Recipe) -> None:
     refuse_unknown_keys(section.config, [field.name for field in dataclasses.fields(config_class)], "model.config: ")
     if "vocab_size" in section.config:
         raise InputError("model.config.vocab_size follows the tokenizer. For a new vocabulary, set model.vocab_size.")
+    if named := [name for name in section.config if name.endswith(("_lang", "_langs"))]:
+        raise InputError(f"model.config.{named[0]} follows the recipe's and its corpora's source_lang and target_lang.")
     try:
         config_class.from_preset(section.preset, **section.config)
     except (ValueError, TypeError, StrictDataclassError) as error:
@@ -45,23 +47,38 @@ def check_backbone(recipe: Recipe) -> None:
         return
     if Path(name).resolve().is_relative_to(recipe.output_dir.resolve()):
         raise InputError(f"model.backbone {name} is inside output_dir. Train into another folder.")
-    initial_model(recipe, name, [])
+    model, tokenizer = initial_model(recipe, name, [])
+    for direction in recipe.directions():
+        Codec(model.config, tokenizer, *direction)
 
 
 def initial_model(
     recipe: Recipe, backbone: str | None, corpora: Sequence[Corpus]
-) -> tuple[TransformerForConditionalGeneration, Codec]:
-    """The model, set up for the recipe's direction, and the codec of that direction."""
+) -> tuple[TransformerForConditionalGeneration, PreTrainedTokenizerBase]:
+    """The model, set up for the recipe's directions, and its tokenizer."""
+    section, directions = recipe.model, recipe.directions()
+    sides = {
+        side: list(dict.fromkeys(codes))
+        for side, codes in zip(("source", "target"), zip(*directions, strict=True), strict=True)
+    }
+    several = {f"{side}_langs": codes for side, codes in sides.items() if len(codes) > 1}
     if backbone is None:
         tokenizer = _new_tokenizer(recipe, corpora)
-        config = TransformerConfig.from_preset(recipe.model.preset, **recipe.model.config, vocab_size=len(tokenizer))
-        model = TransformerForConditionalGeneration(config)
+        model_class = ARCHITECTURES[section.architecture]
+        settings = section.config | several | {"vocab_size": len(tokenizer)}
+        model = model_class(model_class.config_class.from_preset(section.preset, **settings))
     else:
         model, tokenizer = load_into_stack(backbone)
-        model = _adapted(model.float(), recipe.model, backbone)
-    model.set_attn_implementation(recipe.model.attention)
-    set_direction(model, tokenizer, recipe.source_lang, recipe.target_lang)
-    return model, Codec(model.config, tokenizer)
+        # A multilingual backbone keeps its languages, since its weights are in their order.
+        new = {name: codes for name, codes in several.items() if not getattr(model.config, name)}
+        model = _adapted(model.float(), section, backbone, new)
+    model.set_attn_implementation(section.attention)
+    if not (model.config.source_langs or model.config.target_langs):
+        set_direction(model, tokenizer, *directions[0])
+    for side, codes in sides.items():
+        if not model.config.languages(side):
+            setattr(model.config, f"{side}_lang", codes[0])
+    return model, tokenizer
 
 
 def _new_tokenizer(recipe: Recipe, corpora: Sequence[Corpus]) -> PreTrainedTokenizerBase:
@@ -80,26 +97,27 @@ def _new_tokenizer(recipe: Recipe, corpora: Sequence[Corpus]) -> PreTrainedToken
 
 
 def _adapted(
-    loaded: TransformerForConditionalGeneration, section: ModelSection, name: str
+    loaded: TransformerForConditionalGeneration, section: ModelSection, name: str, languages: dict[str, list[str]]
 ) -> TransformerForConditionalGeneration:
-    model_class, settings = ARCHITECTURES[section.architecture], section.config
+    model_class, settings = ARCHITECTURES[section.architecture], section.config | languages
+    is_multihop = isinstance(loaded, MultiHopForConditionalGeneration)
+    if is_multihop and section.architecture != "multihop":
+        raise InputError(f"{name} is a multi-hop model, so model.architecture must be multihop.")
     if section.architecture == "multihop" and not section.is_frozen:
         settings = {"context_dropout": UNFROZEN_CONTEXT_DROPOUT} | settings
-    if isinstance(loaded, MultiHopForConditionalGeneration) and section.architecture != "multihop":
-        raise InputError(f"{name} is a multi-hop model, so model.architecture must be multihop.")
+    if section.architecture == "multihop" and not is_multihop:
+        settings = (PAPER_FORM if section.has_paper_form else {}) | settings
     try:
-        if type(loaded) is model_class:
-            model = model_class(type(loaded.config)(**loaded.config.to_dict() | settings))
-            model.load_state_dict(loaded.state_dict())
-            model.generation_config = loaded.generation_config
-        else:
-            form = PAPER_FORM if section.has_paper_form else {}
-            model = MultiHopForConditionalGeneration.from_backbone(loaded, **form | settings)
+        model = grown(model_class, loaded, settings) if is_multihop else model_class.from_backbone(loaded, **settings)
     except (RuntimeError, ValueError) as error:
         raise InputError(
             f"model.config does not fit the weights of {name}: {' '.join(str(error).split())[:250]}"
         ) from None
     model.requires_grad_(True)
     if isinstance(model, MultiHopForConditionalGeneration) and section.is_frozen:
+        if model.state_dict().keys() - loaded.state_dict().keys() - model.context_parameters().keys():
+            raise InputError(
+                "New gates, routes and languages belong to the backbone. Set model.freeze_backbone: false."
+            )
         model.freeze_backbone()
     return model

@@ -68,6 +68,8 @@ class CorpusSection(Section):
     reference: InputPath | None = None
     document_ids: InputPath | None = None
     encoding: str | None = None
+    source_lang: LanguageCode | None = None
+    target_lang: LanguageCode | None = None
     fraction: float = Field(default=1.0, gt=0, le=1)
     repeat: int = Field(default=1, ge=1)
     target_context: Literal["drafts", "references"] | None = None
@@ -103,12 +105,13 @@ class DataSection(Section):
     validation: Corpora = []
     sentence_train: Corpora = []
     target_context: Literal["drafts", "references"] = "drafts"
+    sampling_temperature: float = Field(default=1.0, ge=1)
     max_sentence_tokens: int = Field(default=256, ge=2)
     cache_dir: Folder | None = None
 
 
 class ModelSection(Section):
-    architecture: Literal["transformer", "multihop"] = "transformer"
+    architecture: Literal["transformer", "multihop", "highway", "clsr"] = "transformer"
     backbone: Annotated[str, AfterValidator(_expanded)] | None = None
     preset: Literal["tiny", "base", "big"] = "base"
     vocab_size: int = Field(default=8000, ge=300)
@@ -120,7 +123,7 @@ class ModelSection(Section):
 
     @model_validator(mode="after")
     def _context_keys_need_context(self) -> Self:
-        if self.architecture == "transformer" and (self.form or self.freeze_backbone):
+        if self.architecture != "multihop" and (self.form or self.freeze_backbone):
             raise ValueError("form and freeze_backbone are for architecture: multihop")
         return self
 
@@ -155,7 +158,7 @@ class Recipe(Section):
     overwrite: bool = False
     seed: int = Field(default=42, ge=0)
     source_lang: LanguageCode = "en"
-    target_lang: LanguageCode
+    target_lang: LanguageCode | None = None
     model: ModelSection = ModelSection()
     data: DataSection
     drafts: DraftSection = DraftSection()
@@ -168,6 +171,24 @@ class Recipe(Section):
         if not self._has_sentence_stage() and (self.sentence_training is not None or self.data.sentence_train):
             raise ValueError("only a multi-hop model has sentence_training, and data.sentence_train goes with it")
         return self
+
+    @model_validator(mode="after")
+    def _every_corpus_has_a_direction(self) -> Self:
+        trained = self.directions()
+        for section in self.data.validation:
+            for side, language in enumerate(self.direction(section)):
+                if language not in {direction[side] for direction in trained}:
+                    raise ValueError(f"{section.name} is in {language}, which no training corpus has on that side")
+        return self
+
+    def direction(self, section: CorpusSection) -> tuple[str, str]:
+        if not (target := section.target_lang or self.target_lang):
+            raise ValueError(f"target_lang is required, for the recipe or for {section.name}")
+        return section.source_lang or self.source_lang, target
+
+    def directions(self) -> list[tuple[str, str]]:
+        """Those that are trained, in the order of the corpora."""
+        return list(dict.fromkeys(map(self.direction, self.data.train + self.data.sentence_train)))
 
     def _has_sentence_stage(self) -> bool:
         model = self.model

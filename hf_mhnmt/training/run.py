@@ -1,19 +1,21 @@
 """Carry out a recipe, from its corpora to a model folder."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import datasets
+import numpy as np
 from transformers import EarlyStoppingCallback, TrainerState, set_seed
 
 from ..bundled.context_weights import save_context_weights
+from ..codec import Codec
 from ..corpora.collator import DocumentCollator
 from ..corpora.corpus import Corpus
 from ..corpora.dataset import DatasetBuilder, Selection, default_cache
 from ..corpora.drafts import DraftStore
+from ..corpora.sampler import balanced_rows
 from ..decoding.precision import with_precision
 from ..distributed import ShardedDecoder, is_main_process, on_main_process
 from ..evaluation.corpus import evaluate_corpus
@@ -55,16 +57,16 @@ class _Corpora:
     """A recipe's corpora, each opened and checked once."""
 
     def __init__(self, recipe: Recipe) -> None:
-        data, languages = recipe.data, (recipe.source_lang, recipe.target_lang)
+        data, self.direction = recipe.data, recipe.direction
         self.opened = {
-            section.files(): Corpus(section.path, *languages, section.reference, section.document_ids, section.encoding)
-            for section in data.train + data.validation + data.sentence_train
+            (s.files(), self.direction(s)): Corpus(s.path, *self.direction(s), s.reference, s.document_ids, s.encoding)
+            for s in data.train + data.validation + data.sentence_train
         }
         self.metric = "accuracy" if all(self[section].is_contrastive() for section in data.validation) else "bleu"
         self.sizes: dict[Corpus, int] = {}
 
     def __getitem__(self, section: CorpusSection) -> Corpus:
-        return self.opened[section.files()]
+        return self.opened[section.files(), self.direction(section)]
 
     def check(self) -> None:
         self.sizes = {corpus: corpus.check() for corpus in self.opened.values()}
@@ -82,7 +84,7 @@ class _Stage:
     def run(self) -> None:
         recipe, arguments = self.recipe, self.arguments
         set_seed(recipe.seed)
-        model, self.codec = initial_model(recipe, self.backbone, [self.corpora[s] for s in recipe.data.train])
+        model, self.tokenizer = initial_model(recipe, self.backbone, [self.corpora[s] for s in recipe.data.train])
         logger.info(f"Training {model.num_parameters(only_trainable=True):,} of {model.num_parameters():,} weights.")
         self._write_card(model, {})
         train_dataset, eval_dataset = self._datasets(model)
@@ -90,10 +92,10 @@ class _Stage:
         trainer = TranslationTrainer(
             model=model,
             args=arguments,
-            data_collator=DocumentCollator(self.codec.tokenizer),
+            data_collator=DocumentCollator(self.tokenizer),
             train_dataset=train_dataset,
             eval_dataset=eval_dataset,
-            processing_class=self.codec.tokenizer,
+            processing_class=self.tokenizer,
             callbacks=[EarlyStoppingCallback(patience)] if patience else None,
             score=self._mean_scores,
         )
@@ -125,17 +127,31 @@ class _Stage:
         trainer.state = state
 
     def _datasets(self, model: Any) -> tuple[datasets.Dataset, datasets.Dataset | None]:
-        recipe, cache, drafts = self.recipe, self.recipe.data.cache_dir or default_cache(), None
+        recipe, data = self.recipe, self.recipe.data
+        cache, drafter = data.cache_dir or default_cache(), None
         if reads_context(model.config):
             drafter = with_precision(model.to(self.arguments.device).eval(), recipe.drafts.precision)
-            decoder = ShardedDecoder(drafter, self.codec, recipe.drafts.batch_size, num_beams=recipe.drafts.num_beams)
-            drafts = DraftStore(decoder, cache)
-        builder = DatasetBuilder(model.config, self.codec, cache, drafts, recipe.data.max_sentence_tokens)
 
-        def build(sections: Sequence[CorpusSection]) -> datasets.Dataset:
-            return datasets.concatenate_datasets([builder.build(self.corpora[s], self._selection(s)) for s in sections])
+        def build(section: CorpusSection) -> datasets.Dataset:
+            codec, drafts = Codec(model.config, self.tokenizer, *recipe.direction(section)), None
+            if drafter is not None:
+                decoder = ShardedDecoder(drafter, codec, recipe.drafts.batch_size, num_beams=recipe.drafts.num_beams)
+                drafts = DraftStore(decoder, cache)
+            builder = DatasetBuilder(model.config, codec, cache, drafts, data.max_sentence_tokens)
+            return builder.build(self.corpora[section], self._selection(section))
 
-        return build(recipe.data.train), build(recipe.data.validation) if recipe.data.validation else None
+        validation = datasets.concatenate_datasets(list(map(build, data.validation))) if data.validation else None
+        return self._mixed(list(map(build, data.train))), validation
+
+    def _mixed(self, parts: list[datasets.Dataset]) -> datasets.Dataset:
+        """The training corpora as one, with the smaller directions repeated as the sampling temperature says."""
+        recipe, whole = self.recipe, datasets.concatenate_datasets(parts)
+        if recipe.data.sampling_temperature == 1:
+            return whole
+        directions = list(map(recipe.direction, recipe.data.train))
+        of_row = np.repeat(list(map(directions.index, directions)), list(map(len, parts)))
+        groups = [np.flatnonzero(of_row == direction) for direction in np.unique(of_row)]
+        return whole.select(balanced_rows(groups, recipe.data.sampling_temperature, recipe.seed), keep_in_memory=True)
 
     def _selection(self, section: CorpusSection) -> Selection:
         settings = section.model_dump(include=set(Selection.__annotations__), exclude_none=True)
@@ -144,7 +160,7 @@ class _Stage:
 
     def _validate(self, model: Any, num_beams: int | None) -> dict[str, dict[str, Any]]:
         """Scores by corpus, from translating as a user would."""
-        pipe = TranslationPipeline(model.eval(), self.codec.tokenizer, device=model.device, num_beams=num_beams)
+        pipe = TranslationPipeline(model.eval(), self.tokenizer, device=model.device, num_beams=num_beams)
         results: dict[str, dict[str, Any]] = {}
         for number, section in enumerate(self.recipe.data.validation, 1):
             name = f"{section.name} ({number})" if section.name in results else section.name
@@ -158,7 +174,7 @@ class _Stage:
 
     def _write_card(self, model: Any, results: dict[str, dict[str, Any]]) -> None:
         recipe, card = self.recipe, self.recipe.card
-        sections = {s.files(): s for s in recipe.data.sentence_train + recipe.data.train}.values()
+        sections = {self.corpora[s]: s for s in recipe.data.sentence_train + recipe.data.train}.values()
         data = [DataUse(s.name, self.corpora.sizes[self.corpora[s]], s.hub_name) for s in sections]
         name, shown = card.name or recipe.output_dir.resolve().name, recipe.to_yaml(private_paths=False)
         write_card(model, name, recipe.model.backbone, card.license, data, results, shown, card.limits)
@@ -167,7 +183,7 @@ class _Stage:
         recipe = self.recipe
         with final_files(recipe.output_dir) as folder:
             model.save_pretrained(folder)
-            self.codec.tokenizer.save_pretrained(folder)
+            self.tokenizer.save_pretrained(folder)
             trainer.state.save_to_json(str(folder / "trainer_state.json"))
             if self.backbone and recipe.model.is_frozen:
                 save_context_weights(model, self.backbone, folder / "context.safetensors")

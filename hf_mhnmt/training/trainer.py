@@ -53,7 +53,8 @@ class TranslationTrainer(Seq2SeqTrainer):
         args = self.args
         if not args.batch_tokens:
             return super().get_train_dataloader()
-        sampler = TokenBatchSampler(self.train_dataset.data["length"].to_numpy(), args.batch_tokens, args.seed)
+        lengths = self.train_dataset.select_columns("length").with_format("arrow")[:]["length"].to_numpy()
+        sampler = TokenBatchSampler(lengths, args.batch_tokens, args.seed)
         self.remove_callback(_SetEpoch)
         self.add_callback(_SetEpoch(sampler))
         loader = DataLoader(
@@ -95,9 +96,8 @@ class TranslationTrainer(Seq2SeqTrainer):
     @torch.no_grad()
     def _backbone_logits(self, model: nn.Module, inputs: dict[str, Tensor]) -> Tensor:
         decoder_input_ids = self.model.prepare_decoder_input_ids_from_labels(inputs["labels"])
+        sentence = {k: v for k, v in inputs.items() if k in ("input_ids", "attention_mask") or k.endswith("_lang_ids")}
         try:
-            return model.eval()(
-                inputs["input_ids"], inputs["attention_mask"], decoder_input_ids, use_cache=False
-            ).logits
+            return model.eval()(**sentence, decoder_input_ids=decoder_input_ids, use_cache=False).logits
         finally:
             model.train()

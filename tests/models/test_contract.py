@@ -5,7 +5,22 @@ import json
 
 import pytest
 import torch
-from tiny import LIGHT, T5_LIKE, VOCAB, batch, examples, logits, multihop, same, transformer, without
+from tiny import (
+    LIGHT,
+    MANY_TO_MANY,
+    T5_LIKE,
+    VOCAB,
+    batch,
+    clsr,
+    examples,
+    highway,
+    in_languages,
+    logits,
+    multihop,
+    same,
+    transformer,
+    without,
+)
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
 
 FORMS = {
@@ -19,6 +34,13 @@ FORMS = {
     "multihop-hierarchical": lambda: multihop(context_mode="hierarchical"),
     "multihop-light": lambda: multihop(**LIGHT, **T5_LIKE),
     "multihop-light-hierarchical": lambda: multihop(**LIGHT, context_mode="hierarchical"),
+    "highway": lambda: highway(),
+    "highway-gated-attention": lambda: highway(highway_form="gated_attention", pre_norm=True, highway_layers=[1]),
+    "clsr": lambda: clsr(),
+    "clsr-dedicated": lambda: clsr(routing="dedicated", dedicated_sublayers=["encoder.0.self_attn", "decoder.1.ffn"]),
+    "all-together": lambda: multihop(
+        **LIGHT, **MANY_TO_MANY, highway_form="highway", routing="learned", routing_on_top=True, routing_gate_width=8
+    ),
 }
 
 
@@ -29,7 +51,7 @@ def model(request):
 
 @pytest.fixture
 def rows(model):
-    return examples(with_context=hasattr(model.config, "window"))
+    return in_languages(examples(with_context=hasattr(model.config, "window")), model.config)
 
 
 def generate(model, rows, **options):
@@ -126,10 +148,11 @@ def test_sampling_varies_and_narrows_to_greedy(model, rows):
     assert torch.equal(generate(model, rows, do_sample=True, top_k=1).sequences, generate(model, rows).sequences)
 
 
-def test_generation_does_not_stop_at_twenty_tokens(model, tmp_path):
+def test_generation_does_not_stop_at_twenty_tokens(model, rows, tmp_path):
     model.model.save_pretrained(tmp_path)  # the bare model saves no generation config
     for candidate in (model, AutoModelForSeq2SeqLM.from_pretrained(tmp_path)):
-        assert candidate.generate(torch.tensor([[5, 6, 1]]), min_length=30, sequence_bias=[[[1], 99.0]]).shape[1] == 31
+        inputs = without(batch(rows[:1]), "labels")
+        assert candidate.generate(**inputs, min_length=30, sequence_bias=[[[1], 99.0]]).shape[1] == 31
 
 
 def test_eager_attention_equals_sdpa_and_shows_its_weights(model, rows):
