@@ -26,6 +26,8 @@ class HighwayLMConfig(PreTrainedConfig):
         rnn_cell, rnn_window: For `r_transformer`, the RNN and how many positions it reads.
         pre_norm: Normalises a sub-layer's input, and the top of the stack, instead of the residual sum. By default only
             `r_transformer` does.
+        initializer_range: The standard deviation of the initial weights. By default `0.02 * sqrt(512 / d_model)`,
+            which is the authors' value at their width. A narrow model learns slowly from 0.02.
         highway_form: Puts a self-dependency unit beside the `highway_sublayers` of the `highway_layers`, which count
             from 0 (None is all). None gives the plain backbone.
         unit: What a token is. It decides how a text file is read, and whether its score is a perplexity or bits per
@@ -69,7 +71,7 @@ class HighwayLMConfig(PreTrainedConfig):
     pre_norm: bool | None = None
     activation_function: str = "relu"
     tie_word_embeddings: bool = True
-    initializer_range: float = 0.02
+    initializer_range: float | None = None
 
     highway_form: Literal["sdu", "highway", "gated_attention"] | None = "sdu"
     highway_activation: Literal["sigmoid", "tanh"] = "sigmoid"
@@ -108,6 +110,10 @@ class HighwayLMConfig(PreTrainedConfig):
         check_highway(self.highway_form, self.highway_activation, self.highway_layers, self.layers)
         if self.pre_norm is None:
             self.pre_norm = self.backbone == "r_transformer"
+        if self.initializer_range is None:
+            self.initializer_range = 0.02 * (512 / self.d_model) ** 0.5
+        if self.initializer_range <= 0:
+            raise ValueError(f"initializer_range must be above 0, not {self.initializer_range}.")
         super().__post_init__(**kwargs)
 
     @property

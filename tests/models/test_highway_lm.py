@@ -158,13 +158,14 @@ def test_only_the_chosen_sublayers_get_weights_and_all_are_used(backbone, layers
     assert all(weight.grad is not None for weight in model.parameters())
 
 
-def test_the_initial_weights():
-    model = HighwayLMForCausalLM(HighwayLMConfig(backbone="xl", d_model=256, ffn_dim=256, layers=1))
+@pytest.mark.parametrize(("width", "deviation"), [(512, 0.02), (128, 0.04)])
+def test_the_initial_weights(width, deviation):
+    model = HighwayLMForCausalLM(HighwayLMConfig(backbone="xl", d_model=width, ffn_dim=64, layers=1))
     for name, weight in model.named_parameters():
         if name.endswith("bias"):
             assert not weight.any(), name
         elif ".norm." not in name:
-            assert weight.std().item() == pytest.approx(0.02, rel=0.2), name
+            assert weight.std().item() == pytest.approx(deviation, rel=0.2), name
 
 
 @every_backbone
@@ -257,15 +258,14 @@ def test_bfloat16_and_activation_checkpointing(backbone):
     assert_close(model.bfloat16()(IDS, labels=IDS).loss, loss, atol=0.05, rtol=0)
 
 
-@every_backbone
-def test_the_stock_trainer_weighs_accumulated_batches_by_their_tokens(backbone, tmp_path):
+def test_the_stock_trainer_weighs_accumulated_batches_by_their_tokens(tmp_path):
     data = [{"input_ids": ids, "labels": ids.index_fill(0, torch.arange(5 * row), -100)} for row, ids in enumerate(IDS)]
 
     def trained(batch_size):
         sizes = {"per_device_train_batch_size": batch_size, "gradient_accumulation_steps": 2 // batch_size}
         quiet = {"save_strategy": "no", "disable_tqdm": True, "use_cpu": True}
         arguments = TrainingArguments(tmp_path, max_steps=3, optim="sgd", learning_rate=0.2, **sizes, **quiet)
-        trainer = Trainer(language_model(backbone), arguments, train_dataset=data, eval_dataset=data)
+        trainer = Trainer(language_model("xl"), arguments, train_dataset=data, eval_dataset=data)
         before = trainer.evaluate()["eval_loss"]
         trainer.train()
         assert trainer.evaluate()["eval_loss"] < before

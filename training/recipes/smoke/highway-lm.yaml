@@ -12,7 +12,6 @@ model:
     attention_heads: 2
     segment_length: 24
     memory_length: 24
-    initializer_range: 0.15  # the default suits a width of 512
 
 data:
   unit: character
