@@ -14,14 +14,17 @@ if TYPE_CHECKING:
     from .codec import set_direction
     from .corpora.collator import DocumentCollator
     from .corpora.dataset import prepare_dataset
+    from .corpora.word_vectors import load_word_vectors
     from .errors import InputError
     from .evaluation.modules import load_metric
     from .models.configuration_clsr import ClsrConfig
+    from .models.configuration_graph import GraphSeq2SeqConfig
     from .models.configuration_highway import HighwayConfig
     from .models.configuration_highway_lm import HighwayLMConfig
     from .models.configuration_multihop import MultiHopConfig
     from .models.configuration_transformer import TransformerConfig
     from .models.modeling_clsr import ClsrForConditionalGeneration, ClsrModel
+    from .models.modeling_graph import GraphSeq2SeqForConditionalGeneration, GraphSeq2SeqModel
     from .models.modeling_highway import HighwayForConditionalGeneration, HighwayModel
     from .models.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
     from .models.modeling_multihop import MultiHopForConditionalGeneration, MultiHopModel
@@ -36,6 +39,9 @@ __all__ = [
     "ClsrForConditionalGeneration",
     "ClsrModel",
     "DocumentCollator",
+    "GraphSeq2SeqConfig",
+    "GraphSeq2SeqForConditionalGeneration",
+    "GraphSeq2SeqModel",
     "HighwayConfig",
     "HighwayForConditionalGeneration",
     "HighwayLMConfig",
@@ -53,6 +59,7 @@ __all__ = [
     "bundled_model",
     "import_model",
     "load_metric",
+    "load_word_vectors",
     "prepare_dataset",
     "set_direction",
     "set_routing_progress",
@@ -63,6 +70,9 @@ _HOMES = {
     "ClsrForConditionalGeneration": ".models.modeling_clsr",
     "ClsrModel": ".models.modeling_clsr",
     "DocumentCollator": ".corpora.collator",
+    "GraphSeq2SeqConfig": ".models.configuration_graph",
+    "GraphSeq2SeqForConditionalGeneration": ".models.modeling_graph",
+    "GraphSeq2SeqModel": ".models.modeling_graph",
     "HighwayConfig": ".models.configuration_highway",
     "HighwayForConditionalGeneration": ".models.modeling_highway",
     "HighwayLMConfig": ".models.configuration_highway_lm",
@@ -80,6 +90,7 @@ _HOMES = {
     "bundled_model": ".bundled",
     "import_model": ".backbones",
     "load_metric": ".evaluation.modules",
+    "load_word_vectors": ".corpora.word_vectors",
     "prepare_dataset": ".corpora.dataset",
     "set_direction": ".codec",
     "set_routing_progress": ".models.routing",

@@ -8,6 +8,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel, 
 
 from .backbones import import_model
 from .errors import InputError
+from .models.modeling_graph import GraphSeq2SeqForConditionalGeneration
 from .models.modeling_transformer import TransformerForConditionalGeneration
 
 
@@ -35,4 +36,6 @@ def load_pretrained(name: str) -> tuple[PreTrainedModel, PreTrainedTokenizerBase
 def load_into_stack(name: str) -> tuple[TransformerForConditionalGeneration, PreTrainedTokenizerBase]:
     """One of our models, or a model of a known family imported as one."""
     model, tokenizer = load_pretrained(name)
+    if isinstance(model, GraphSeq2SeqForConditionalGeneration):
+        raise InputError(f"{name} is a GraphSeq2Seq model, which cannot become another architecture than graph.")
     return model if isinstance(model, TransformerForConditionalGeneration) else import_model(model), tokenizer

@@ -13,17 +13,19 @@ from .import_hook import after_import
 from .models.checkpoint import CARD_FILE, PortableCheckpoint
 from .models.configuration_highway_lm import HighwayLMConfig
 from .models.modeling_clsr import ClsrForConditionalGeneration
+from .models.modeling_graph import GraphSeq2SeqForConditionalGeneration
 from .models.modeling_highway import HighwayForConditionalGeneration
 from .models.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
 from .models.modeling_multihop import MultiHopForConditionalGeneration
 from .models.modeling_transformer import TransformerForConditionalGeneration
 from .models.pipeline_base import SentencePipeline, task_languages
 
-ARCHITECTURES = {
+ARCHITECTURES: dict[str, Any] = {
     "transformer": TransformerForConditionalGeneration,
     "multihop": MultiHopForConditionalGeneration,
     "highway": HighwayForConditionalGeneration,
     "clsr": ClsrForConditionalGeneration,
+    "graph": GraphSeq2SeqForConditionalGeneration,
 }
 
 

@@ -24,6 +24,7 @@ from ..models.two_pass import reads_context
 from .corpus import Corpus
 from .drafts import DraftStore
 from .examples import contested_positions, encode_groups, encode_windows, sources_to_draft
+from .parse_checks import parse_errors_as_input_errors
 from .records import Pair
 from .windows import Window, contrastive_window, document_windows, with_distractors
 
@@ -75,7 +76,8 @@ def prepare_dataset(
 ) -> datasets.Dataset:
     """A corpus as rows for `DocumentCollator`. For a multi-hop model they hold context and the model's own drafts.
 
-    `path` is anything that a recipe accepts. The languages default to the model's own.
+    For GraphSeq2Seq they hold the parse. `path` is anything that a recipe accepts. The languages default to the
+    model's own.
     """
     codec = Codec(model.config, tokenizer, src_lang, tgt_lang)
     if not codec.src_lang or not codec.tgt_lang:
@@ -106,7 +108,8 @@ class DatasetBuilder:
         self.drafts = drafts
         self.window = config.window if drafts else 0
         self.limit = min(limit, config.max_position_embeddings)
-        self.schema = datasets.Features(**FEATURES, **dict.fromkeys(codec.language_ids, _NUMBER)).arrow_schema
+        more = dict.fromkeys(codec.language_ids, _NUMBER) | ({"edges": datasets.List(_IDS)} if codec.graphs else {})
+        self.schema = datasets.Features(**FEATURES, **more).arrow_schema
 
     def build(self, corpus: Corpus, selection: Selection) -> datasets.Dataset:
         path = on_main_process(lambda: self.cache / f"{self._key(corpus, selection)}.arrow")
@@ -132,6 +135,7 @@ class DatasetBuilder:
         probe = [encode(["A probe."]) for encode in (codec.encode_sources, codec.encode_targets)]
         settings = [self.window, self.limit, self.drafts and self.drafts.path.name, asdict(selection)]
         parts = [CACHE_VERSION, corpus.identity(), vocabulary, probe, codec.language_ids, settings]
+        parts += codec.graphs.identity if codec.graphs else []
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 
     def _batches(self, corpus: Corpus, selection: Selection) -> Iterator[list[dict[str, Any]]]:
@@ -166,7 +170,8 @@ class DatasetBuilder:
         if self.drafts:
             windows = self._short_enough(windows)
             drafts = self.drafts.drafts(sources_to_draft(windows))
-        examples = encode_windows(windows, self.codec, drafts)
+        with parse_errors_as_input_errors():
+            examples = encode_windows(windows, self.codec, drafts)
         rivals = encode_groups(self.codec.encode_targets, [window.incorrect for window in windows])
         unknown = self.codec.tokenizer.unk_token_id
         for example, incorrect in zip(examples, rivals, strict=True):

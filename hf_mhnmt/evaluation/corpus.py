@@ -5,6 +5,7 @@ from statistics import fmean
 from typing import Any
 
 from ..corpora.corpus import Corpus
+from ..corpora.parse_checks import parse_errors_as_input_errors
 from ..distributed import ShardedDecoder
 from ..translation.checks import Reporter
 from ..translation.pipeline import TranslationPipeline
@@ -20,7 +21,8 @@ def evaluate_corpus(
     Under several processes each must call this, and does its share.
     """
     pipes = [_for_corpus(each, corpus) for each in (pipe, baseline) if each]
-    results, p_values = (_contrastive if corpus.is_contrastive() else _parallel)(pipes, corpus, reporter)
+    with parse_errors_as_input_errors():
+        results, p_values = (_contrastive if corpus.is_contrastive() else _parallel)(pipes, corpus, reporter)
     return results[0] | ({"baseline": results[1], "p_values": p_values} if baseline else {})
 
 

@@ -16,7 +16,7 @@ def pad_batch(examples: Sequence[Example], pad_token_id: int) -> dict[str, Tenso
 
     `input_ids`, `draft_ids`, `labels` and `loss_weights` are flat lists. `source_context_ids` and `target_context_ids`
     are lists of sentences, the nearest last. `source_lang_ids` and `target_lang_ids` are numbers. A field that is empty
-    in every example is left out.
+    in every example is left out, except for `edges`, a list of triples: a graph may have none.
     """
 
     def column(name: str) -> list[Any]:
@@ -32,6 +32,9 @@ def pad_batch(examples: Sequence[Example], pad_token_id: int) -> dict[str, Tenso
     for name in ("source_lang_ids", "target_lang_ids"):
         if examples[0].get(name) is not None:
             batch[name] = torch.tensor([example[name] for example in examples])
+    if examples[0].get("edges") is not None:
+        triples = [[number for edge in example["edges"] for number in edge] or [-1] * 3 for example in examples]
+        batch["edges"] = _pad(triples, -1).unflatten(1, (-1, 3))
 
     slots = max(len(window) for side in ("source", "target") for window in column(f"{side}_context_ids"))
     for side in ("source", "target"):

@@ -111,5 +111,9 @@ class GraphSeq2SeqConfig(PreTrainedConfig):
             raise ValueError(f"GraphSeq2Seq has no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
         return cls(**{**PRESETS[name], **overrides})
 
+    def languages(self, side: str) -> list[str]:
+        """The `source` or `target` language, if the config names it."""
+        return [language] if (language := getattr(self, f"{side}_lang")) else []
+
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in super().to_dict().items() if name != "parses"}

@@ -7,6 +7,8 @@ from typing import Any
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
+from .graph_inputs import GraphBuilder, reads_graph
+
 
 class SentenceCodec:
     """Knows T5's task prefixes, Marian's `>>xx<<` tags, and the language tokens of M2M100, NLLB and mBART.
@@ -17,6 +19,7 @@ class SentenceCodec:
         prefix: Put before every source sentence.
         generate_options: What `generate()` needs for this direction, such as a forced language token.
         language_ids: The inputs that name this direction to a multilingual model of ours.
+        graphs: Parses the source, for a model that reads its dependency graph.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class SentenceCodec:
             prefix = self._use_task(tasks, prefix)
         self.prefix = prefix or ""
         self.src_lang = self.src_lang or "en"
+        self.graphs = GraphBuilder(config, tokenizer) if reads_graph(config) else None
 
     @staticmethod
     def find_language(language: str, known: Collection[str]) -> str | None:
@@ -54,7 +58,10 @@ class SentenceCodec:
 
     def source_inputs(self, sentences: Sequence[str]) -> list[dict[str, Any]]:
         """All that the model reads of each sentence on its own."""
-        return [{"input_ids": ids, **self.language_ids} for ids in self.encode_sources(sentences)]
+        rows: list[dict[str, Any]] = [{"input_ids": ids, **self.language_ids} for ids in self.encode_sources(sentences)]
+        if self.graphs is None:
+            return rows
+        return [row | {"edges": edges} for row, edges in zip(rows, self.graphs(sentences, self.prefix), strict=True)]
 
     def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
         """As labels. Drafts and target context are encoded in the same way."""

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from huggingface_hub.errors import StrictDataclassError
-from transformers import AutoTokenizer, PreTrainedTokenizerBase
+from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..atomic import new_folder
 from ..codec import Codec, set_direction
@@ -21,6 +21,7 @@ from ..models.modeling_multihop import MultiHopForConditionalGeneration
 from ..models.modeling_transformer import TransformerForConditionalGeneration
 from ..registration import ARCHITECTURES
 from .arguments import CHECKPOINTS
+from .graph_model import loaded_graph_model, new_graph_model
 from .recipe import ModelSection, Recipe, refuse_unknown_keys
 
 PAPER_FORM = {field.name: field.default for field in dataclasses.fields(MultiHopConfig) if field.name in LIGHT_FORM}
@@ -54,8 +55,22 @@ def check_backbone(recipe: Recipe) -> None:
 
 def initial_model(
     recipe: Recipe, backbone: str | None, corpora: Sequence[Corpus]
-) -> tuple[TransformerForConditionalGeneration, PreTrainedTokenizerBase]:
+) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """The model, set up for the recipe's directions, and its tokenizer."""
+    if recipe.model.architecture != "graph":
+        return _stack_model(recipe, backbone, corpora)
+    if backbone is None:
+        tokenizer = _new_tokenizer(recipe, corpora)
+        model = new_graph_model(recipe, tokenizer)
+    else:
+        model, tokenizer = loaded_graph_model(recipe, backbone)
+    set_direction(model, tokenizer, *recipe.directions()[0])
+    return model, tokenizer
+
+
+def _stack_model(
+    recipe: Recipe, backbone: str | None, corpora: Sequence[Corpus]
+) -> tuple[TransformerForConditionalGeneration, PreTrainedTokenizerBase]:
     section, directions = recipe.model, recipe.directions()
     sides = {
         side: list(dict.fromkeys(codes))

@@ -95,15 +95,15 @@ class CorpusSection(Section):
         return name if self.path.startswith(HUB_PREFIX) and not Path(name).exists() else None
 
 
-Corpora = Annotated[
-    list[CorpusSection], BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
-]
+_ONE_OR_A_LIST = BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
+Corpora = Annotated[list[CorpusSection], _ONE_OR_A_LIST]
 
 
 class DataSection(Section):
     train: Corpora = Field(min_length=1)
     validation: Corpora = []
     sentence_train: Corpora = []
+    parses: Annotated[list[InputPath], _ONE_OR_A_LIST] = []
     target_context: Literal["drafts", "references"] = "drafts"
     sampling_temperature: float = Field(default=1.0, ge=1)
     max_sentence_tokens: int = Field(default=256, ge=2)
@@ -111,11 +111,12 @@ class DataSection(Section):
 
 
 class ModelSection(Section):
-    architecture: Literal["transformer", "multihop", "highway", "clsr"] = "transformer"
+    architecture: Literal["transformer", "multihop", "highway", "clsr", "graph"] = "transformer"
     backbone: Annotated[str, AfterValidator(_expanded)] | None = None
     preset: Literal["tiny", "base", "big"] = "base"
     vocab_size: int = Field(default=8000, ge=300)
     vocab_sentences: int = Field(default=200_000, gt=100)
+    word_vectors: InputPath | None = None
     form: Literal["light", "paper"] | None = None
     freeze_backbone: bool | None = None
     attention: Literal["sdpa", "eager"] = "sdpa"
@@ -179,6 +180,20 @@ class Recipe(Section):
             for side, language in enumerate(self.direction(section)):
                 if language not in {direction[side] for direction in trained}:
                     raise ValueError(f"{section.name} is in {language}, which no training corpus has on that side")
+        return self
+
+    @model_validator(mode="after")
+    def _graph_keys_need_a_graph_model(self) -> Self:
+        model = self.model
+        if model.architecture != "graph":
+            if model.word_vectors or self.data.parses:
+                raise ValueError("model.word_vectors and data.parses are for architecture: graph")
+        elif len(self.directions()) > 1:
+            raise ValueError("a graph model translates one direction, and the corpora name several")
+        elif model.word_vectors and model.backbone:
+            raise ValueError("model.word_vectors would replace the embeddings that model.backbone has learnt")
+        elif "parses" in model.config:
+            raise ValueError("CoNLL-U files go in data.parses, not in model.config")
         return self
 
     def direction(self, section: CorpusSection) -> tuple[str, str]:

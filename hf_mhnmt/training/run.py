@@ -25,6 +25,7 @@ from ..models.two_pass import reads_context
 from ..translation.checks import Silent
 from ..translation.pipeline import TranslationPipeline
 from .arguments import training_arguments
+from .graph_model import check_graph_inputs
 from .initial_model import check_backbone, check_model_settings, initial_model
 from .output_folder import SENTENCE_MODEL, check_folder, final_files, is_finished, start_folder
 from .recipe import CorpusSection, Recipe
@@ -44,6 +45,8 @@ def train(recipe: Recipe) -> None:
     training_arguments(recipe, corpora.metric)
     resumes = on_main_process(lambda: check_folder(recipe))
     corpora.check()
+    if recipe.model.architecture == "graph":
+        check_graph_inputs(recipe, corpora.opened.values())
     check_backbone(recipe)
     on_main_process(lambda: start_folder(recipe, resumes))
 
