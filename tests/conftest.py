@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 import torch
+from graphs import require_parser
 from hypothesis import settings
 from loopback_hub import LoopbackHub
 from tiny import CORPUS, ROOT
@@ -42,6 +43,8 @@ def smoke(tmp_path_factory):
 
     @functools.cache
     def trained(name):
+        if name == "graph":
+            require_parser()
         folder = tmp_path_factory.mktemp("smoke") / name
         assert main(["train", str(ROOT / f"training/recipes/smoke/{name}.yaml"), f"output_dir={folder}"]) == 0
         return folder
@@ -59,7 +62,7 @@ def smoke_multihop(smoke):
     return smoke("multihop")
 
 
-@pytest.fixture(params=["transformer", "multihop", "highway", "clsr"])
+@pytest.fixture(params=["transformer", "multihop", "highway", "clsr", "graph"])
 def smoke_model(request, smoke):
     return smoke(request.param)
 

@@ -7,8 +7,7 @@ import pytest
 import torch
 from tiny import VOCAB, scramble
 
-from hf_mhnmt.models.configuration_graph import GraphSeq2SeqConfig
-from hf_mhnmt.models.modeling_graph import GraphSeq2SeqForConditionalGeneration
+from hf_mhnmt import GraphSeq2SeqConfig, GraphSeq2SeqForConditionalGeneration
 
 GRAPH_SIZE = {
     "vocab_size": VOCAB,

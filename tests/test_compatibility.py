@@ -4,6 +4,7 @@ import json
 
 import pytest
 import torch
+from graphs import require_parser
 from tiny import ROOT
 from transformers import AutoModelForSeq2SeqLM, pipeline
 
@@ -20,23 +21,27 @@ def assert_stored_outputs(model, folder):
     return stored
 
 
-@pytest.mark.parametrize("folder", sorted(path.parent for path in STORED.glob("*/*/config.json")), ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "folder", sorted(path.parent for path in STORED.glob("format-*/*/config.json")), ids=lambda p: p.name
+)
 def test_a_stored_checkpoint_gives_its_stored_outputs(folder):
     model, report = AutoModelForSeq2SeqLM.from_pretrained(folder, output_loading_info=True)
     assert not any(report.values())
     stored = assert_stored_outputs(model, folder)
+    if parser := getattr(model.config, "parser", None):
+        require_parser(parser)
     assert pipeline("translation", model=str(folder)).translate_documents([stored["document"]]) == [
         stored["translation"]
     ]
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/*/context.safetensors")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize("path", sorted(STORED.glob("format-*/*/context.safetensors")), ids=lambda p: p.parent.name)
 def test_stored_context_weights_rebuild_their_model(path, monkeypatch):
     monkeypatch.chdir(path.parent.parent)  # the backbone is named by a relative path
     assert_stored_outputs(assemble(path)[0], path.parent)
 
 
-@pytest.mark.parametrize("path", sorted(STORED.glob("*/*/recipe.yaml")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize("path", sorted(STORED.glob("format-*/*/recipe.yaml")), ids=lambda p: p.parent.name)
 def test_a_stored_recipe_opens(path):
     stored = json.loads((path.parent / "config.json").read_text())
     assert f"mhnmt_{load_recipe(path).model.architecture}" == stored["model_type"]

@@ -67,9 +67,13 @@ def test_every_public_name_exists():
 
 
 def test_the_models_folder_needs_nothing_else_of_the_package():
-    allowed = {"torch", "transformers", "huggingface_hub", *sys.stdlib_module_names}
+    allowed = {"torch", "transformers", "huggingface_hub", "safetensors", *sys.stdlib_module_names}
     for path in (ROOT / "hf_mhnmt/models").glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        # transformers does not require what is imported under `try`, so a checkpoint loads without spaCy.
+        tried = [first for node in nodes if isinstance(node, ast.Try) for first in node.body]
+        optional = [node for node in tried if ast.unparse(node) == "import spacy"]
+        for node in (node for node in nodes if node not in optional):
             if isinstance(node, ast.ImportFrom):
                 assert node.level == 1 or (node.level == 0 and node.module.split(".")[0] in allowed), path
             elif isinstance(node, ast.Import):

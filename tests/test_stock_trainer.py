@@ -44,3 +44,4 @@ def test_accumulation_gives_the_step_of_one_large_batch_and_every_column_arrives
         weights.append(torch.nn.utils.parameters_to_vector(model.parameters()))
     assert same(*weights)
     assert ({"draft_ids", "source_context_ids", "target_context_ids"} <= seen) == (smoke_model.name == "multihop")
+    assert ("edges" in seen) == (smoke_model.name == "graph")

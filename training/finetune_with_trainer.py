@@ -34,7 +34,9 @@ def main(argv: Sequence[str] | None = None) -> dict[str, float]:
     if options.lora:
         from peft import LoraConfig, get_peft_model
 
-        model = get_peft_model(model, LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules=r".*_attn\.[qv]_proj"))
+        is_lstm = isinstance(model, hf_mhnmt.GraphSeq2SeqForConditionalGeneration)
+        targets = "all-linear" if is_lstm else r".*_attn\.[qv]_proj"
+        model = get_peft_model(model, LoraConfig(task_type="SEQ_2_SEQ_LM", target_modules=targets))
     elif isinstance(model, hf_mhnmt.MultiHopForConditionalGeneration):
         model.config.context_dropout = 0.2  # so that it still knows how to write a draft
 

@@ -5,6 +5,7 @@ import json
 
 import pytest
 import torch
+from graphs import graph, with_trees
 from tiny import (
     LIGHT,
     MANY_TO_MANY,
@@ -41,7 +42,11 @@ FORMS = {
     "all-together": lambda: multihop(
         **LIGHT, **MANY_TO_MANY, highway_form="highway", routing="learned", routing_on_top=True, routing_gate_width=8
     ),
+    "graph": lambda: graph(),
+    "graph-separate": lambda: graph(variant="separate", neighbour_sum="plain", tie_word_embeddings=True),
+    "graph-without-bilstm": lambda: graph(encoder_layers=0, decoder_layers=1),
 }
+STACK_FORMS = [name for name in FORMS if not name.startswith("graph")]
 
 
 @pytest.fixture(params=FORMS)
@@ -51,7 +56,12 @@ def model(request):
 
 @pytest.fixture
 def rows(model):
-    return in_languages(examples(with_context=hasattr(model.config, "window")), model.config)
+    rows = in_languages(examples(with_context=hasattr(model.config, "window")), model.config)
+    return with_trees(rows) if is_graph(model) else rows
+
+
+def is_graph(model):
+    return model.config.model_type == "mhnmt_graph"
 
 
 def generate(model, rows, **options):
@@ -155,6 +165,7 @@ def test_generation_does_not_stop_at_twenty_tokens(model, rows, tmp_path):
         assert candidate.generate(**inputs, min_length=30, sequence_bias=[[[1], 99.0]]).shape[1] == 31
 
 
+@pytest.mark.parametrize("model", STACK_FORMS, indirect=True)
 def test_eager_attention_equals_sdpa_and_shows_its_weights(model, rows):
     expected = logits(model, rows)
     assert model.config._attn_implementation == "sdpa"
@@ -170,13 +181,20 @@ def test_eager_attention_equals_sdpa_and_shows_its_weights(model, rows):
         assert not weights.masked_select(inputs["attention_mask"][:, None, None] == 0).any()
 
 
-@pytest.mark.parametrize("attention", ["sdpa", "eager"])
+@pytest.mark.parametrize(
+    ("model", "attention"),
+    [(name, "eager") for name in FORMS] + [(name, "sdpa") for name in STACK_FORMS],
+    indirect=["model"],
+)
 def test_every_weight_gets_a_finite_gradient_with_or_without_checkpointing(model, rows, attention):
     model.set_attn_implementation(attention)
     checkpointed = copy.deepcopy(model)
     checkpointed.activation_checkpointing_enable()
     calls = []
-    checkpointed.model.decoder.layers[0].ffn.register_forward_pre_hook(lambda *_: calls.append(1))
+    decoder = checkpointed.model.decoder
+    (decoder.step.q_proj if is_graph(model) else decoder.layers[0].ffn).register_forward_pre_hook(
+        lambda *_: calls.append(1)
+    )
     loss = checkpointed.train()(**batch(rows)).loss
     forward_calls = len(calls)
     loss.backward()
