@@ -146,6 +146,13 @@ def test_prepared_data_is_made_again_when_the_parses_change(from_conllu, files, 
     assert prepare_dataset(files / "data.tsv", model, tokenizer)[1]["edges"] != first[1]["edges"]
 
 
+def test_a_sentence_over_the_limit_is_skipped_before_it_is_parsed(from_conllu, files, tmp_path, caplog):
+    (tmp_path / "data.tsv").write_text(f"en\tde\nGo\tGeh\n{'far ' * 300}\tweit\n")
+    model = AutoModelForSeq2SeqLM.from_pretrained(from_conllu, parses=files / "all.conllu")
+    assert len(prepare_dataset(tmp_path / "data.tsv", model, AutoTokenizer.from_pretrained(from_conllu))) == 1
+    assert "skipped 1 examples" in caplog.text
+
+
 def test_training_goes_on_from_a_checkpoint(from_conllu, files, own_data, tmp_path):
     settings = [f"model.backbone={from_conllu}", f"data.parses={files}/all.conllu", "model.config={}"]
     assert train(tmp_path, *own_data, *settings, "training.learning_rate=0") == 0

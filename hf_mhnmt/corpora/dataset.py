@@ -167,8 +167,9 @@ class DatasetBuilder:
 
     def _examples(self, windows: list[Window], selection: Selection) -> list[dict[str, Any]]:
         drafts = None
-        if self.drafts:
+        if self.drafts or self.codec.graphs:
             windows = self._short_enough(windows)
+        if self.drafts:
             drafts = self.drafts.drafts(sources_to_draft(windows))
         with parse_errors_as_input_errors():
             examples = encode_windows(windows, self.codec, drafts)
@@ -187,7 +188,7 @@ class DatasetBuilder:
         return [example for example in examples if example["length"] <= self.limit]
 
     def _short_enough(self, windows: list[Window]) -> list[Window]:
-        """The windows in which every sentence fits, found before any is drafted."""
+        """The windows in which every sentence fits, found before any is drafted or parsed."""
         sources = encode_groups(
             self.codec.encode_sources, [[w.source, *(p.source for p in w.context)] for w in windows]
         )

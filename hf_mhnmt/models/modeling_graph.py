@@ -28,7 +28,8 @@ class GraphSeq2SeqPreTrainedModel(PortableCheckpoint, PreTrainedModel):
     config_class: type[GraphSeq2SeqConfig] = GraphSeq2SeqConfig
     base_model_prefix = "model"
     supports_gradient_checkpointing = True
-    _no_split_modules = ("GraphEncoder", "LSTMDecoder")
+    # One unit: the decoder uses the encoder's embeddings, and steps as often as its own batch is long.
+    _no_split_modules = ("GraphSeq2SeqModel",)
 
     def _init_weights(self, module: nn.Module) -> None:
         if isinstance(module, nn.Embedding):

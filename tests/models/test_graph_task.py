@@ -7,11 +7,10 @@ order. The translation is the question mark's head, and then that word's head.
 import pytest
 import torch
 
-from hf_mhnmt.models.configuration_graph import GraphSeq2SeqConfig
-from hf_mhnmt.models.modeling_graph import GraphSeq2SeqForConditionalGeneration
+from hf_mhnmt import GraphSeq2SeqConfig, GraphSeq2SeqForConditionalGeneration
 
 WORDS, QUESTION, RELATION = 5, 2, 3
-STEPS = 250
+STEPS = 150
 
 
 def task(count):
