@@ -34,7 +34,7 @@ def read_languages(config: TransformerConfig, inputs: dict[str, Any], like: Tens
         ids_name, code_name = LANGUAGE_INPUTS[side]
         found = inputs.get(ids_name)
         if found is None:
-            codes = inputs.get(code_name)
+            codes: Any = inputs.get(code_name)
             several = isinstance(codes, Sequence) and not isinstance(codes, str)
             found = [_position(config, side, code) for code in (codes if several else [codes])]
         found = torch.as_tensor(found, device=like.device).flatten()

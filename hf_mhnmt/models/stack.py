@@ -12,7 +12,7 @@ from .language_ids import Languages, read_languages
 from .layers import Layer, LayerOutput, build_norm
 from .outputs import EncoderOutput
 from .positions import Positions
-from .routing import LanguageTable
+from .routing import LanguageTable, Route
 
 
 class Trace(NamedTuple):
@@ -91,17 +91,10 @@ class Stack(nn.Module):
         # Counting real tokens makes padding on the left as harmless as on the right.
         positions = steps[None] if self.is_decoder or mask is None else (mask.long().cumsum(-1) - 1).clamp(min=0)
 
-        route = None
-        if languages and self.language_table is not None:
-            route = self.language_table(getattr(languages, self.language_table.side))
-        if languages and self.language_tags is not None:
-            embeddings = embeddings + self.language_tags(languages.target)[:, None]
-        if self.config.scale_embedding:
-            embeddings = embeddings * self.config.d_model**0.5
-        first = self.dropout(self.embedding_norm(self.positions.add_to_embeddings(embeddings, positions)))
+        first, route = self.first_states(embeddings, positions, languages), self.route(languages)
 
         distance = torch.arange(keys, device=device) - steps[:, None]  # [n, m]
-        bias = self.positions.add_to_bias(attention_bias(self._allowed(distance, mask), first.dtype), distance)
+        bias = self.positions.add_to_bias(attention_bias(self.allowed(distance, mask), first.dtype), distance)
         source_bias = None
         if source is not None:
             source_bias = padding_bias(
@@ -114,7 +107,19 @@ class Stack(nn.Module):
             hidden_states = outputs[-1].hidden_states
         return Trace(first, outputs, self.final_norm(hidden_states))
 
-    def _allowed(self, distance: Tensor, mask: Tensor | None) -> Tensor:
+    def first_states(self, embeddings: Tensor, positions: Tensor, languages: Languages | None) -> Tensor:
+        """The first layer's input, from unscaled embeddings [b, n, d] and positions [b or 1, n]."""
+        if languages and self.language_tags is not None:
+            embeddings = embeddings + self.language_tags(languages.target)[:, None]
+        if self.config.scale_embedding:
+            embeddings = embeddings * self.config.d_model**0.5
+        return self.dropout(self.embedding_norm(self.positions.add_to_embeddings(embeddings, positions)))
+
+    def route(self, languages: Languages | None) -> Route | None:
+        table = self.language_table
+        return table(getattr(languages, table.side)) if languages and table is not None else None
+
+    def allowed(self, distance: Tensor, mask: Tensor | None) -> Tensor:
         """Which keys each query may see: [b or 1, 1, n, m]."""
         allowed = distance <= 0 if self.is_decoder else torch.ones_like(distance, dtype=torch.bool)
         if self.config.attention_radius is not None:

@@ -1,0 +1,102 @@
+"""Attention over keys that lie in one flat table, whatever sentence or beam they belong to."""
+
+import warnings
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+
+
+class Layout:
+    """Where each sentence's rows are in a flat tensor.
+
+    Attributes:
+        index: [S, L], the rows, with 0 as padding.
+        real: [S, L], False at padding.
+    """
+
+    def __init__(self, lengths: Sequence[int], device: torch.device, first_row: int = 0) -> None:
+        sizes = torch.tensor(lengths, device=device)
+        positions = torch.arange(max(1, *lengths), device=device)
+        self.real = positions < sizes[:, None]
+        self.index = ((sizes.cumsum(0) - sizes + first_row)[:, None] + positions) * self.real
+
+
+class Memory(Layout):
+    """What each sentence reads in one kind of attention: its source, its draft, or earlier sentences.
+
+    Attributes:
+        states: [layers, rows, d]; layers is 1 if they all read the same. Row 0 is zeros: the null key.
+        bias: [S, L], 0 or -inf.
+        present: [S], or None if every sentence has something to read.
+    """
+
+    def __init__(self, parts: Sequence[Sequence[Tensor]], null_key: bool = False) -> None:
+        """`parts` has, for each sentence, the states [layers, length, d] that it reads one after another."""
+        flat = [states for own in parts for states in own]
+        lengths = [sum(states.shape[1] for states in own) for own in parts]
+        super().__init__(lengths, flat[0].device, first_row=1)
+        self.states = torch.cat([torch.zeros_like(flat[0][:, :1]), *flat], 1)
+        self.present = None if all(lengths) else self.real[:, 0].clone()
+        if null_key:
+            self.index, self.real = (nn.functional.pad(table, (1, 0)) for table in (self.index, self.real))
+        self.real[:, 0] = True  # a sentence with nothing to read takes the null key, and the result is discarded
+        self.bias = torch.where(self.real, 0.0, -torch.inf)
+
+    def for_layer(self, index: int) -> Tensor:
+        return self.states[index if len(self.states) > 1 else 0]
+
+
+def attend_padded(
+    query: Tensor, keys: Tensor, values: Tensor, queries: Layout, known: Layout, bias: Tensor, heads: int
+) -> Tensor:
+    """For whole sentences: pads them, so that the products are matrix products. `bias` broadcasts to [S, h, n, m]."""
+
+    def padded(rows: Tensor, layout: Layout) -> Tensor:
+        return rows.index_select(0, layout.index.flatten()).view(*layout.index.shape, heads, -1).transpose(1, 2)
+
+    output = nn.functional.scaled_dot_product_attention(
+        padded(query, queries), padded(keys, known), padded(values, known), bias.to(query.dtype), scale=1.0
+    )
+    return output.transpose(1, 2).reshape(-1, query.shape[1]).index_select(0, queries.real.flatten().nonzero()[:, 0])
+
+
+class Lookup:
+    """For one step: the rows of a table that each beam attends to. All layers share it.
+
+    Keys are read where they lie, so beams share their source and their common past, and nothing is ever reordered.
+    """
+
+    def __init__(self, index: Tensor, bias: Tensor, heads: int) -> None:
+        """index [R, L]; bias broadcasts to [R, h, L]."""
+        self.heads, self.length, device = heads, index.shape[1], index.device
+        self.columns = (index[:, None] * heads + torch.arange(heads, device=device)[:, None]).flatten()
+        self.offsets = torch.arange(0, len(self.columns) + 1, self.length, device=device)
+        self.bias = bias.float().expand(len(index), heads, self.length).flatten()
+        self.pattern: Tensor | None = None
+
+    def attend(self, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        """query [R, inner]; keys [rows, inner] in fp32; values [rows, inner]."""
+        width = query.shape[1] // self.heads
+        scores = self._scores(query.float().reshape(-1, width), keys.view(-1, width))
+        weights = scores.view(-1, self.length).softmax(-1).to(values.dtype).flatten()
+        output = nn.functional.embedding_bag(
+            self.columns, values.view(-1, width), self.offsets, mode="sum", per_sample_weights=weights,
+            include_last_offset=True,
+        )  # fmt: skip
+        return output.view(len(query), -1).to(query.dtype)
+
+    def _scores(self, query: Tensor, keys: Tensor) -> Tensor:
+        if query.device.type != "cpu":
+            return self.gathered_scores(query, keys)
+        if self.pattern is None:
+            with warnings.catch_warnings(action="ignore"):  # that sparse tensors are in beta
+                size = len(query), len(keys)
+                self.pattern = torch.sparse_csr_tensor(
+                    self.offsets, self.columns, self.bias, size, check_invariants=False
+                )
+        return torch.sparse.sampled_addmm(self.pattern, query, keys.T).values()
+
+    def gathered_scores(self, query: Tensor, keys: Tensor) -> Tensor:
+        """The same by dense operators, which every device has."""
+        return (keys[self.columns].view(len(query), self.length, -1) @ query[..., None]).flatten() + self.bias

@@ -1,0 +1,135 @@
+"""The decoder that the package uses: the tuned search where it applies, and `generate()` elsewhere."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from transformers import PreTrainedModel
+
+from ..models.batching import Example
+from ..models.sentence_codec import SentenceCodec
+from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
+from .packed_model import PackedModel, Reading, by_length, can_pack, packed
+from .revision import Verdict, check_drafts
+from .search import Found, Search, Task
+from .sentence_states import Known, Pair, SentenceStates, decoder_inputs, draft_of
+from .settings import SearchSettings
+
+BEAM_MARGIN = 2.0
+TUNED_BATCH_SIZE = 256
+BATCH_BYTES = 200 * 2**20  # of keys and values, roughly
+WINDOW = 512  # examples with context that are worked on together; neighbours share their states
+
+
+class TunedDecoder(SentenceDecoder):
+    """Args:
+    int8: Multiply in 8 bits.
+    approximate: Drop hopeless beams, and search a draft again only from where its context disputes it.
+    """
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        codec: SentenceCodec,
+        batch_size: int | None = None,
+        int8: bool = False,
+        approximate: bool = False,
+        **options: Any,
+    ) -> None:
+        super().__init__(model, codec, DEFAULT_BATCH_SIZE if batch_size is None else batch_size, **options)
+        self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
+        self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
+        if not can_pack(model):
+            self.settings = None
+        elif self.settings and batch_size is None:
+            self.batch_size = TUNED_BATCH_SIZE
+
+    @cached_property
+    def packed(self) -> PackedModel:
+        return packed(self.model, self.int8)
+
+    @cached_property
+    def states(self) -> SentenceStates:
+        return SentenceStates(self.packed)
+
+    def __call__(
+        self, examples: Sequence[Example], advance: Callable[[int], object] = lambda count: None
+    ) -> list[list[Hypothesis]]:
+        if self.settings is None:
+            return super().__call__(examples, advance)
+        results: list[list[Hypothesis]] = []
+        with torch.inference_mode(), torch.autocast(self.model.device.type, enabled=False):
+            for start in range(0, len(examples), WINDOW):
+                results += self._translate(examples[start : start + WINDOW], self.settings, advance)
+                self.states.trim()
+        return results
+
+    @torch.inference_mode()
+    def log_probabilities(self, examples: Sequence[Example], candidates: list[list[list[int]]]) -> list[list[float]]:
+        """The score of each example's candidate translations, in the decoder's own precision."""
+        model, readings = self.packed, self.states.readings(examples)
+        pairs = [(reading, ids) for reading, group in zip(readings, candidates, strict=True) for ids in group]
+        found = model.decoder.read([reading._replace(ids=decoder_inputs(ids, model.config)) for reading, ids in pairs])
+        scores = (
+            float(model.logits(states.last[0]).log_softmax(1)[range(len(ids)), ids].sum())
+            for states, (_, ids) in zip(found, pairs, strict=True)
+        )
+        self.states.trim()
+        return [[next(scores) for _ in group] for group in candidates]
+
+    def _translate(
+        self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
+    ) -> list[list[Hypothesis]]:
+        readings, limits = self.states.readings(examples), list(map(self._limit, examples))
+        verdicts = self._verdicts(examples, readings) if self.approximate else {}
+        written: dict[int, list[list[int]]] = {}
+        tasks: dict[int, Task] = {}
+        for index, (example, reading, limit) in enumerate(zip(examples, readings, limits, strict=True)):
+            draft, verdict = list(example.get("draft_ids") or ()), verdicts.get(index, Verdict(0, 0.0))
+            if draft and verdict.agreed == len(draft):
+                written[index] = [draft]
+            else:
+                tasks[index] = Task(reading._replace(ids=draft[: verdict.agreed]), limit, verdict.score)
+        advance(len(written))
+
+        drafting = hasattr(self.model.config, "window") and all(len(r.memories) == 1 for r in readings)
+        keeps_states = drafting and not self.packed.sentence_encoders
+        last_token = settings.forced_eos_token_id if self.stated_limit else self.end_tokens[0]
+        margin = BEAM_MARGIN if self.approximate else None
+        search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states)
+        indices = list(tasks)
+        for group in by_length([self._bytes(tasks[index], settings) for index in indices], BATCH_BYTES, self.batch_size):
+            batch = [indices[member] for member in group]
+            for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
+                written[index] = [each.ids for each in found]
+                if keeps_states:
+                    self._keep(examples[index], found[0], search)
+            advance(len(batch))
+
+        def hypotheses(index: int) -> list[Hypothesis]:
+            ranked = (written[index] * self.hypothesis_count)[: self.hypothesis_count]
+            return [self._hypothesis([settings.decoder_start_token_id, *ids], limits[index]) for ids in ranked]
+
+        return list(map(hypotheses, range(len(examples))))
+
+    def _bytes(self, task: Task, settings: SearchSettings) -> int:
+        lengths = {name: sum(part.shape[1] for part in parts) for name, parts in task.reading.memories.items()}
+        beams = min(2, settings.num_beams) if self.approximate else settings.num_beams
+        config = self.packed.config
+        row = config.decoder_layers * config.d_model * (4 + self.packed.storage.itemsize)
+        return (sum(lengths.values()) + beams * lengths[-1]) * row
+
+    def _verdicts(self, examples: Sequence[Example], readings: list[Reading]) -> dict[int, Verdict]:
+        """For the examples whose draft this decoder wrote itself."""
+        drafts = {index: draft_of(example) for index, example in enumerate(examples)}
+        known = {i: k for i, pair in drafts.items() if (k := self.states.known.get(pair)) and k.rivals is not None}
+        chosen, ids = [readings[index] for index in known], [drafts[index].target for index in known]
+        return dict(zip(known, check_drafts(self.packed, chosen, ids, list(known.values())), strict=True))
+
+    def _keep(self, example: Example, draft: Found, search: Search) -> None:
+        assert search.inputs is not None
+        if decoder_inputs(draft.ids, self.packed.config)[0] == search.settings.decoder_start_token_id:
+            states = torch.stack([layer[draft.rows] for layer in search.inputs.parts.values()])
+            pair: Pair = draft_of(example)._replace(target=tuple(draft.ids))
+            self.states.known[pair] = Known(states, None, search.rivals[draft.rows], search.rival_scores[draft.rows])

@@ -1,0 +1,143 @@
+"""A model's stacks and vocabulary projection, prepared for decoding once and kept for as long as its weights stay."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import torch
+from torch import Tensor, nn
+
+from ..models.language_ids import Languages
+from ..models.modeling_transformer import TransformerForConditionalGeneration
+from ..models.stack import Stack
+from .attending import Layout, Memory
+from .kernels import product
+from .packed_layer import Pack, PackedLayer
+from .scopes import Steps, WholeSentences
+
+PASS_TOKENS = 1024  # about so many rows at a time keep a layer's tensors in the processor's cache
+
+
+class Reading(NamedTuple):
+    """One sentence for a stack to read."""
+
+    ids: Sequence[int]
+    memories: dict[int, list[Tensor]]  # by name, the states [layers, length, d] of its parts
+    languages: tuple[int, int]
+
+
+class States(NamedTuple):
+    last: Tensor  # [1, length, d]
+    inputs: Tensor | None  # [layers, length, d]: what each layer's self-attention read
+
+
+class PackedStack:
+    def __init__(self, stack: Stack, embeddings: nn.Embedding, pack: Pack) -> None:
+        self.stack, self.embeddings = stack, embeddings
+        self.layers = [PackedLayer(layer, pack) for layer in stack.layers]
+        self.device = embeddings.weight.device
+
+    def read(self, readings: Sequence[Reading], inputs_as: torch.dtype | None = None) -> list[States]:
+        """Each sentence's states. The layers' inputs are kept only if `inputs_as` gives them a format."""
+        results: dict[int, States] = {}
+        for group in by_length([len(reading.ids) for reading in readings], PASS_TOKENS):
+            chosen = [readings[index] for index in group]
+            lengths = [len(reading.ids) for reading in chosen]
+            scope = WholeSentences(self.stack, self.memories(chosen), Layout(lengths, self.device))
+            ids = torch.tensor(list(chain.from_iterable(reading.ids for reading in chosen)), device=self.device)
+            lasts = self.run(ids, scope.positions, scope, self.languages(chosen))[None].split(lengths, 1)
+            inputs: Sequence[Tensor | None] = [None] * len(group)
+            if inputs_as is not None:
+                inputs = [own.to(inputs_as, copy=True) for own in torch.stack(scope.inputs).split(lengths, 1)]
+            results.update(zip(group, map(States, lasts, inputs), strict=True))
+        return [results[index] for index in range(len(readings))]
+
+    def run(self, ids: Tensor, positions: Tensor, scope: WholeSentences | Steps, languages: Languages) -> Tensor:
+        """ids [R] and positions [R or 1] -> [R, d]"""
+        stack, of_rows = self.stack, languages.select(scope.sentences)
+        scope.route = stack.route(of_rows)
+        states = stack.first_states(self.embeddings(ids)[:, None], positions[:, None], of_rows)[:, 0]
+        for layer in self.layers:
+            states = layer(states, scope)
+        return stack.final_norm(states)
+
+    def memories(self, readings: Sequence[Reading]) -> dict[int, Memory]:
+        names = {name for reading in readings for name, parts in reading.memories.items() if parts}
+        null_key = getattr(self.stack.config, "null_key", False)
+        return {name: Memory([r.memories.get(name, []) for r in readings], null_key and name >= 0) for name in names}
+
+    def languages(self, readings: Sequence[Reading]) -> Languages:
+        return Languages(*torch.tensor([reading.languages for reading in readings], device=self.device).unbind(1))
+
+
+def by_length(lengths: Sequence[int], budget: int, most: int | None = None) -> Iterator[list[int]]:
+    """Groups of indices, longest first, with at most `budget` in all and `most` members."""
+    group: list[int] = []
+    total = 0
+    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        if group and (total + lengths[index] > budget or len(group) == most):
+            yield group
+            group, total = [], 0
+        group.append(index)
+        total += lengths[index]
+    if group:
+        yield group
+
+
+class PackedModel:
+    """`storage` is the format of values and of stored states: half the size under int8."""
+
+    def __init__(self, model: TransformerForConditionalGeneration, int8: bool) -> None:
+        bare, pack = model.model, partial(product, int8=int8)
+        source, target = bare.encoder.embed_tokens, bare.target_embed_tokens or bare.encoder.embed_tokens
+        self.config, self.dtype = model.config, model.dtype
+        self.storage = torch.float16 if int8 else model.dtype
+        self.encoder = PackedStack(bare.encoder, source, pack)
+        self.decoder = PackedStack(bare.decoder, target, pack)
+        self.sentence_encoders = {
+            side: PackedStack(stack, embeddings, pack)
+            for side, embeddings in (("source", source), ("target", target))
+            if (stack := getattr(getattr(bare, "context", None), f"{side}_encoder", None))
+        }
+        self.lm_head = model.lm_head
+        self.head = pack(model.lm_head.weight, model.lm_head.bias)
+
+    def logits(self, states: Tensor) -> Tensor:
+        """[R, d] -> [R, vocabulary]"""
+        return self.head(self._scaled(states)).float()
+
+    def logits_of(self, states: Tensor, tokens: Tensor) -> Tensor:
+        """[R, d] and some `tokens` [R, k] -> [R, k]"""
+        logits = (nn.functional.embedding(tokens, self.lm_head.weight) * self._scaled(states)[:, None]).sum(-1).float()
+        return logits if self.lm_head.bias is None else logits + self.lm_head.bias[tokens]
+
+    def _scaled(self, states: Tensor) -> Tensor:
+        return states * self.config.d_model**-0.5 if self.config.scale_output else states
+
+
+def can_pack(model: Any) -> bool:
+    """Whether `model` is our stack and nothing else: not subclassed, adapted, spread over devices or in training."""
+    own = ("torch.nn.", "transformers.activations", f"{__name__.partition('.')[0]}.models.")
+    return (
+        isinstance(model, TransformerForConditionalGeneration)
+        and getattr(model.config, "context_mode", None) != "hierarchical"
+        and not (model.training or hasattr(model, "hf_device_map"))
+        and all(type(module).__module__.startswith(own) for module in model.modules())
+    )
+
+
+_packed: WeakKeyDictionary[Any, tuple[object, PackedModel]] = WeakKeyDictionary()
+
+
+@torch.inference_mode()
+def packed(model: TransformerForConditionalGeneration, int8: bool) -> PackedModel:
+    # _version counts changes in place. Writes through .data escape it, so some values are compared too.
+    weights = list(model.parameters())
+    sample = torch.cat([weight.flatten()[:: 1 + weight.numel() // 8].float() for weight in weights]).tolist()
+    signature = int8, sample, [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in weights]
+    if model not in _packed or _packed[model][0] != signature:
+        _packed.pop(model, None)
+        _packed[model] = signature, PackedModel(model, int8)
+    return _packed[model][1]

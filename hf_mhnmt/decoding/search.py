@@ -1,0 +1,137 @@
+"""Beam search that computes only the beams that are alive. With no `margin` it finds what `generate()` does."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from .candidates import best_tokens
+from .packed_model import PackedModel, Reading
+from .scopes import Steps, Table
+from .settings import SearchSettings
+
+RIVALS = 8
+
+
+class Task(NamedTuple):
+    reading: Reading  # its ids are the tokens that the translation must begin with
+    limit: int  # the most tokens
+    score: float = 0.0  # the log-probability of those that it begins with
+
+
+class Found(NamedTuple):
+    score: float
+    ids: list[int]  # without the start token
+    rows: Tensor  # in the search's tables: the step that wrote each token
+
+
+class Search:
+    """Args:
+    end_tokens: Any of them ends a translation.
+    last_token: Forced at a task's limit. None cuts the translation there.
+    margin: A beam whose log-probability falls so far behind its sentence's best is dropped.
+    keeps_states: Fill `inputs`, `rivals` and `rival_scores`, which have a row for each step of each beam.
+    """
+
+    def __init__(
+        self,
+        model: PackedModel,
+        settings: SearchSettings,
+        end_tokens: list[int],
+        last_token: int | None,
+        margin: float | None,
+        keeps_states: bool,
+    ) -> None:
+        self.model, self.settings, self.last_token, self.margin = model, settings, last_token, margin
+        self.device = model.decoder.device
+        self.end_tokens = torch.tensor(end_tokens, device=self.device)
+        self.width = settings.num_beams * (1 + len(end_tokens))  # enough to go on with, even if all the others end
+        self.keys, self.values = Table(torch.float32), Table(model.storage)
+        self.inputs = Table(model.storage) if keeps_states else None
+
+    def __call__(self, tasks: Sequence[Task]) -> list[list[Found]]:
+        """Each task's finished hypotheses, best first."""
+        decoder, settings, readings = self.model.decoder, self.settings, [task.reading for task in tasks]
+        expected = sum(task.limit for task in tasks) * settings.num_beams // 2
+        scope = Steps(decoder.stack, decoder.memories(readings), self.keys, self.values, self.inputs, expected)
+        languages, forced = decoder.languages(readings), self._forced(tasks)
+        beams = _Beams(tasks, settings, self.device, self.margin)
+        count = max(self.width if settings.num_beams > 1 else 1, RIVALS * (self.inputs is not None))
+        seen: list[tuple[Tensor, Tensor]] = []
+        for step in range(forced.shape[1]):
+            scope.advance(beams.sentences, beams.parents)
+            states = decoder.run(beams.ids[:, -1], torch.tensor([step], device=self.device), scope, languages)
+            scores, tokens = best_tokens(self.model, states, count, settings, exact=self.margin is None)
+            if self.inputs is not None:
+                seen.append((scores, tokens))
+            given = forced[beams.sentences, step, None]
+            only_first = torch.where(torch.arange(count, device=self.device) == 0, 0.0, -torch.inf)
+            scores, tokens = torch.where(given < 0, scores, only_first), torch.where(given < 0, tokens, given)
+            if not beams.extend(scores, tokens, self.width, self.end_tokens, scope.history):
+                break
+        if seen:
+            self.rival_scores, self.rivals = (torch.cat(parts)[:, :RIVALS] for parts in zip(*seen, strict=True))
+        return beams.finished
+
+    def _forced(self, tasks: Sequence[Task]) -> Tensor:
+        """[S, steps]: the token that must be written, or -1."""
+        steps, first = max(task.limit for task in tasks), self.settings.forced_bos_token_id
+        rows = []
+        for task in tasks:
+            row = [*(task.reading.ids or ([] if first is None else [first])), *[-1] * steps][:steps]
+            if self.last_token is not None:
+                row[task.limit - 1] = self.last_token
+            rows.append(row)
+        return torch.tensor(rows, device=self.device)
+
+
+class _Beams:
+    """The live beams, in the order of their `sentences` [R], and each sentence's finished hypotheses."""
+
+    def __init__(self, tasks: Sequence[Task], settings: SearchSettings, device: torch.device, margin: float | None) -> None:
+        self.settings, self.margin = settings, margin
+        self.sentences = torch.arange(len(tasks), device=device)
+        self.ranks = torch.zeros_like(self.sentences)
+        self.parents: Tensor | None = None
+        self.ids = torch.full((len(tasks), 1), settings.decoder_start_token_id, device=device)
+        self.scores = torch.tensor([task.score for task in tasks], device=device)
+        self.limits = torch.tensor([task.limit for task in tasks], device=device)
+        self.to_beat = torch.full_like(self.scores, -torch.inf)  # [S]: a sentence is done when no beam scores more
+        self.finished: list[list[Found]] = [[] for _ in tasks]
+
+    def extend(self, scores: Tensor, tokens: Tensor, width: int, end_tokens: Tensor, history: Tensor) -> bool:
+        """Take a step, given each beam's candidates [R, k]. Tells whether any beam is left."""
+        most, length, count = self.settings.num_beams, self.ids.shape[1], scores.shape[1]
+        table = scores.new_full((len(self.limits), most, count), -torch.inf)
+        table[self.sentences, self.ranks] = scores + self.scores[:, None]
+        row_of = self.sentences.new_zeros(table.shape[:2])
+        row_of[self.sentences, self.ranks] = torch.arange(len(scores), device=scores.device)
+        totals, places = table.flatten(1).topk(min(width, most * count))  # [S, width]
+        parents = row_of.gather(1, places // count)
+        tokens = tokens[parents, places % count]
+
+        alive = totals > (-torch.inf if self.margin is None else totals[:, :1] - self.margin)
+        ends = torch.isin(tokens, end_tokens) | (self.limits <= length)[:, None]
+        normalised = totals / length**self.settings.length_penalty
+        where = (alive & ends)[:, :most].nonzero(as_tuple=True)
+        if len(where[0]):
+            ids = torch.cat([self.ids[parents[where], 1:], tokens[where][:, None]], 1).tolist()
+            self._finish(where[0].tolist(), map(Found, normalised[where].tolist(), ids, history[parents[where]]))
+
+        alive &= ~ends
+        ranks = alive.cumsum(1) - 1
+        hopeful = (alive & (normalised > self.to_beat[:, None])).any(1, keepdim=True)
+        where = (alive & hopeful & (ranks < most)).nonzero(as_tuple=True)
+        self.sentences, self.ranks, self.parents, self.scores = where[0], ranks[where], parents[where], totals[where]
+        self.ids = torch.cat([self.ids[self.parents], tokens[where][:, None]], 1)
+        return len(self.sentences) > 0
+
+    def _finish(self, sentences: list[int], hypotheses: "map[Found]") -> None:
+        most = self.settings.num_beams
+        for sentence, found in zip(sentences, hypotheses, strict=True):
+            kept = self.finished[sentence] = sorted([*self.finished[sentence], found], key=lambda f: -f.score)[:most]
+            if len(kept) == most and (self.settings.early_stopping or most == 1):
+                self.to_beat[sentence] = torch.inf
+            elif len(kept) == most or self.margin is not None:
+                self.to_beat[sentence] = kept[-1 if self.margin is None else 0].score

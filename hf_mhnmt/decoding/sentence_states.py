@@ -1,0 +1,120 @@
+"""The states that hops read. A sentence's are computed once, or taken from the search that drafted it."""
+
+from collections import OrderedDict
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from ..models.batching import Example
+from ..models.loss import shift_right
+from .packed_layer import DRAFT, SOURCE
+from .packed_model import PackedModel, Reading
+
+MOST_BYTES = 128 * 2**20
+
+
+class Pair(NamedTuple):
+    source: tuple[int, ...]
+    target: tuple[int, ...]  # empty for the source's own states
+    languages: tuple[int, int]
+
+
+class Known(NamedTuple):
+    states: Tensor  # [layers or 1, length, d]
+    last: Tensor | None = None  # of a source: the encoder's output without context
+    rivals: Tensor | None = None  # of a draft: [length, k], the best tokens at each position
+    rival_scores: Tensor | None = None
+
+
+def languages_of(example: Example) -> tuple[int, int]:
+    return example.get("source_lang_ids", 0), example.get("target_lang_ids", 0)
+
+
+def draft_of(example: Example) -> Pair:
+    return Pair(tuple(example["input_ids"]), tuple(example.get("draft_ids") or ()), languages_of(example))
+
+
+def decoder_inputs(labels: Sequence[int], config: Any) -> list[int]:
+    return shift_right(torch.tensor([labels]), config)[0].tolist()
+
+
+class SentenceStates:
+    """Keeps the most recently used ones."""
+
+    def __init__(self, model: PackedModel) -> None:
+        self.model = model
+        self.known: OrderedDict[Pair, Known] = OrderedDict()
+
+    def readings(self, examples: Sequence[Example]) -> list[Reading]:
+        """What the decoder reads of each example: its encoded source and its context. The ids are left empty."""
+        wanted = [self._memories(example) for example in examples]
+        self._compute({pair for sides in wanted for side in sides for pairs in side.values() for pair in pairs})
+
+        def states(memories: dict[int, list[Pair]]) -> dict[int, list[Tensor]]:
+            return {name: [self.known[pair].states for pair in pairs] for name, pairs in memories.items()}
+
+        sources = [Reading(e["input_ids"], states(w[0]), languages_of(e)) for e, w in zip(examples, wanted, strict=True)]
+        keeps = getattr(self.model.config, "context_memory", None) == "backbone" and not any(r.memories for r in sources)
+        encoded = self.model.encoder.read(sources, self.model.storage if keeps else None)
+        for source, found in zip(sources, encoded, strict=True):
+            if found.inputs is not None:
+                self.known[Pair(tuple(source.ids), (), source.languages)] = Known(found.inputs, found.last.clone())
+        return [
+            Reading((), {SOURCE: [found.last], **states(sides[1])}, source.languages)
+            for source, found, sides in zip(sources, encoded, wanted, strict=True)
+        ]
+
+    def trim(self) -> None:
+        size = sum(known.states.nbytes for known in self.known.values())
+        while size > MOST_BYTES:
+            size -= self.known.popitem(last=False)[1].states.nbytes
+
+    def _memories(self, example: Example) -> tuple[dict[int, list[Pair]], dict[int, list[Pair]]]:
+        """What the encoder's layers read, and what the decoder's do."""
+        config, languages = self.model.config, languages_of(example)
+        sides: tuple[dict[int, list[Pair]], dict[int, list[Pair]]] = {}, {}
+        if getattr(config, "draft_attention", False) and example.get("draft_ids"):
+            sides[1][DRAFT] = [draft_of(example)]
+        sources, targets = (example.get(f"{side}_context_ids") or [] for side in ("source", "target"))
+        for distance in range(min(getattr(config, "window", 0), max(len(sources), len(targets))), 0, -1):
+            source, target = (tuple(ids[-distance]) if distance <= len(ids) else () for ids in (sources, targets))
+            name = 1 if config.context_mode == "concat" else distance
+            if config.source_hops and source:
+                sides[0].setdefault(name, []).append(Pair(source, (), languages))
+            if config.target_hops and target and (source or config.context_memory == "encoders"):
+                sides[1].setdefault(name, []).append(Pair(source, target, languages))
+        return sides
+
+    def _compute(self, wanted: set[Pair]) -> None:
+        model, targets = self.model, self._missing(pair for pair in wanted if pair.target)
+        sources = {pair for pair in wanted if not pair.target}
+        if model.sentence_encoders:
+            for side, pairs in (("source", self._missing(sources)), ("target", targets)):
+                readings = [Reading(getattr(pair, side), {}, pair.languages) for pair in pairs]
+                for pair, found in zip(pairs, model.sentence_encoders[side].read(readings) if pairs else (), strict=True):
+                    self.known[pair] = Known(found.last.to(model.storage, copy=True))
+            return
+        pairs = self._missing(sources | {pair._replace(target=()) for pair in targets})
+        encoded = model.encoder.read([Reading(pair.source, {}, pair.languages) for pair in pairs], model.storage)
+        for pair, (last, inputs) in zip(pairs, encoded, strict=True):
+            assert inputs is not None
+            self.known[pair] = Known(inputs, last.clone())
+        readings = []
+        for pair in targets:
+            source = self.known[pair._replace(target=())].last
+            assert source is not None
+            readings.append(Reading(decoder_inputs(pair.target, model.config), {SOURCE: [source]}, pair.languages))
+        for pair, (_, inputs) in zip(targets, model.decoder.read(readings, model.storage), strict=True):
+            assert inputs is not None
+            self.known[pair] = Known(inputs)
+
+    def _missing(self, pairs: Iterable[Pair]) -> list[Pair]:
+        missing = []
+        for pair in sorted(pairs):
+            if pair in self.known:
+                self.known.move_to_end(pair)
+            else:
+                missing.append(pair)
+        return missing
