@@ -77,16 +77,12 @@ class Lookup:
 
     def attend(self, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """query [R, inner]; keys [rows, inner] in fp32; values [rows, inner]."""
-        width = query.shape[1] // self.heads
-        scores = self._scores(query.float().reshape(-1, width), keys.view(-1, width))
-        weights = scores.view(-1, self.length).softmax(-1).to(values.dtype).flatten()
-        output = nn.functional.embedding_bag(
-            self.columns, values.view(-1, width), self.offsets, mode="sum", per_sample_weights=weights,
-            include_last_offset=True,
-        )  # fmt: skip
+        weights = self._scores(query, keys).view(-1, self.length).softmax(-1).to(values.dtype)
+        output = _weighted_sums(values.view(len(values) * self.heads, -1), self.columns, self.offsets, weights)
         return output.view(len(query), -1).to(query.dtype)
 
     def _scores(self, query: Tensor, keys: Tensor) -> Tensor:
+        query, keys = (rows.float().reshape(len(rows) * self.heads, -1) for rows in (query, keys))
         if query.device.type != "cpu":
             return self.gathered_scores(query, keys)
         if self.pattern is None:
@@ -100,3 +96,30 @@ class Lookup:
     def gathered_scores(self, query: Tensor, keys: Tensor) -> Tensor:
         """The same by dense operators, which every device has."""
         return (keys[self.columns].view(len(query), self.length, -1) @ query[..., None]).flatten() + self.bias
+
+
+class MemoryLookup(Lookup):
+    """A memory's keys never change, so they are stored transposed: a head's scores are then a weighted sum of rows."""
+
+    def __init__(self, memory: Memory, sentences: Tensor, heads: int) -> None:
+        super().__init__(memory.index[sentences], memory.bias[sentences, None], heads)
+        self.sentences = sentences
+        self.features: tuple[Tensor, Tensor] | None = None
+
+    @staticmethod
+    def transposed(keys: Tensor, memory: Memory) -> Tensor:
+        """[rows, inner] -> [S, inner, L]"""
+        return nn.functional.embedding(memory.index, keys).transpose(1, 2).contiguous()
+
+    def _scores(self, query: Tensor, keys: Tensor) -> Tensor:
+        if self.features is None:
+            inner, device = keys.shape[1], keys.device
+            rows = (self.sentences[:, None] * inner + torch.arange(inner, device=device)).flatten().int()
+            self.features = rows, torch.arange(0, len(rows) + 1, inner // self.heads, dtype=torch.int, device=device)
+        return _weighted_sums(keys.flatten(0, 1), *self.features, query.to(keys.dtype)).flatten() + self.bias
+
+
+def _weighted_sums(table: Tensor, rows: Tensor, offsets: Tensor, weights: Tensor) -> Tensor:
+    return nn.functional.embedding_bag(
+        rows, table, offsets, mode="sum", per_sample_weights=weights.flatten(), include_last_offset=True
+    )

@@ -15,20 +15,16 @@ Product = Callable[[Tensor], Tensor]  # [R, inputs] -> [R, outputs]
 def product(weight: Tensor, bias: Tensor | None = None, int8: bool = False) -> Product:
     """x W^T + b, by the fastest route that this device has."""
     if weight.device.type == "cpu":
-        if int8 and (route := int8_route()):
-            return route(weight.float(), bias)
+        if int8 and has_fast_int8():
+            return Int8Product(weight.float(), bias)
         if weight.dtype == torch.float32 and weight.numel() >= 256**2 and _works(OneDnnProduct):
             return OneDnnProduct(weight, bias)
     return lambda states: nn.functional.linear(states, weight, bias)
 
 
-def int8_route() -> "type[Int8Product] | None":
-    """None on a processor for which PyTorch has no fast integer product."""
-    features = getattr(torch.cpu, "get_capabilities", dict)()
-    if features.get("avx512_vnni") and _works(Int8Product):
-        return Int8Product
-    on_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return Avx2Int8Product if on_x86 and _works(Avx2Int8Product) else None
+def has_fast_int8() -> bool:
+    """Whether PyTorch has a fast integer product for this processor."""
+    return torch.backends.cpu.get_cpu_capability().startswith("AVX") and _works(Int8Product)
 
 
 @cache
@@ -41,7 +37,7 @@ def _works(route: Callable[[Tensor, None], Product]) -> bool:
 
 def _rounded_up(rows: int) -> int:
     """oneDNN compiles a kernel for each shape, so there are only eight row counts to an octave."""
-    step = max(4, 1 << max(0, rows.bit_length() - 4))
+    step = max(8, 1 << max(0, rows.bit_length() - 4))
     return -(-rows // step) * step
 
 
@@ -62,43 +58,39 @@ class OneDnnProduct:
 class Int8Product:
     """Each row of the weights and of the input has a scale of its own, so a result does not depend on its batch."""
 
-    largest_weight = 127
-
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        self.bias = bias
+        levels, quantised = _weight_levels(), torch.empty(weight.shape, dtype=torch.int8)
         largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-30)
-        self.scales = largest / (127 * self.largest_weight)
-        self.weight = torch.empty(weight.shape, dtype=torch.int8)
-        for part in range(0, len(weight), 1024):  # a float copy of a whole vocabulary would raise peak memory
-            rows = slice(part, part + 1024)
-            self.weight[rows] = (weight[rows] * (self.largest_weight / largest[rows, None])).round_()
+        for part in range(0, len(weight), 256):  # a float copy of a whole vocabulary would raise peak memory
+            rows = slice(part, part + 256)
+            quantised[rows] = (weight[rows] * (levels / largest[rows, None])).round_()
+        packed = torch.ops.onednn.qlinear_prepack(quantised, None)
+        self.weights = packed, largest / (127 * levels), torch.zeros(len(weight), dtype=torch.long)
+        self.bias = bias
 
     def __call__(self, states: Tensor) -> Tensor:
         rows, scratch = len(states), states.abs()
         largest = scratch.amax(1, keepdim=True).add_(1e-30)
-        quantised = torch.empty(_rounded_up(rows), states.shape[1], dtype=torch.int8)
-        quantised[:rows] = torch.mul(states, 127 / largest, out=scratch).round_()
-        result = self._multiply(quantised, rows).mul_(largest)
+        torch.addcmul(_LOW_BYTE, states, largest.reciprocal(), value=127, out=scratch)
+        quantised = torch.empty(_rounded_up(rows), states.shape[1], dtype=torch.uint8)
+        quantised[:rows] = scratch.view(torch.int32)
+        sums = torch.ops.onednn.qlinear_pointwise.default(
+            quantised, 1.0, 128, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )
+        result = sums[:rows].mul_(largest)
         return result if self.bias is None else result.add_(self.bias)
 
-    def _multiply(self, quantised: Tensor, rows: int) -> Tensor:
-        sums = torch._int_mm(quantised, self.weight.T)[:rows]
-        return sums.view(torch.float32).copy_(sums).mul_(self.scales)
+
+# Adding this rounds a float to a whole number, and leaves that number plus 128 in its lowest byte.
+_LOW_BYTE = torch.tensor(2.0**23 + 128, device="cpu")
 
 
-class Avx2Int8Product(Int8Product):
-    """Without VNNI, pairs of products are summed in 16 bits, so the weights get 7."""
-
-    largest_weight = 63
-
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        super().__init__(weight, bias)
-        self.weight = torch.ops.onednn.qlinear_prepack(self.weight, None)
-        self.zero_points = torch.zeros(len(weight), dtype=torch.long)
-
-    def _multiply(self, quantised: Tensor, rows: int) -> Tensor:
-        unsigned = quantised.view(torch.uint8).bitwise_xor_(128)  # signed input takes a slow reference kernel
-        weights = self.weight, self.scales, self.zero_points
-        return torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, 128, *weights, None, 1.0, 0, torch.float32, "none", [], ""
-        )[:rows]
+@cache
+def _weight_levels() -> int:
+    """Without VNNI, pairs of products are summed in 16 bits, which overflow unless the weights keep to 7."""
+    weight = torch.ops.onednn.qlinear_prepack(torch.full((16, 64), 127, dtype=torch.int8), None)
+    brightest, zeros = torch.full((4, 64), 255, dtype=torch.uint8), torch.zeros(16, dtype=torch.long)
+    sums = torch.ops.onednn.qlinear_pointwise.default(
+        brightest, 1.0, 0, weight, torch.ones(16), zeros, None, 1.0, 0, torch.float32, "none", [], ""
+    )
+    return 127 if sums[0, 0] == 64 * 255 * 127 else 63

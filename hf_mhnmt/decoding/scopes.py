@@ -6,7 +6,7 @@ from torch import Tensor
 from ..models.attention import attention_bias
 from ..models.routing import Route
 from ..models.stack import Stack
-from .attending import Layout, Lookup, Memory, attend_padded
+from .attending import Layout, Lookup, Memory, MemoryLookup, attend_padded
 from .kernels import Product
 from .packed_layer import DRAFT
 
@@ -97,10 +97,7 @@ class Steps(_Scope):
         self.history: Tensor = new if parents is None else torch.cat([self.history[parents], new], 1)
         distance = torch.arange(1 - self.history.shape[1], 1, device=sentences.device)[None]
         self.past = Lookup(self.history, self.self_bias(distance, None)[:, :, 0], self.heads)
-        self.lookups = {
-            name: Lookup(memory.index[sentences], memory.bias[sentences, None], self.heads)
-            for name, memory in self.memories.items()
-        }
+        self.lookups = {name: MemoryLookup(memory, sentences, self.heads) for name, memory in self.memories.items()}
 
     def attend_to_self(self, layer: int, inputs: Tensor, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         if self.inputs is not None:
@@ -110,6 +107,7 @@ class Steps(_Scope):
 
     def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor:
         if (name, layer) not in self.projected:
-            keys, values = keys_and_values(self.memories[name].for_layer(layer).to(query.dtype)).chunk(2, 1)
-            self.projected[name, layer] = keys.float().contiguous(), values.to(self.values.dtype).contiguous()
+            memory = self.memories[name]
+            keys, values = keys_and_values(memory.for_layer(layer).to(query.dtype)).to(self.values.dtype).chunk(2, 1)
+            self.projected[name, layer] = MemoryLookup.transposed(keys, memory), values.contiguous()
         return self.lookups[name].attend(query, *self.projected[name, layer])
