@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -33,10 +33,10 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def write_file(path: Path, content: bytes) -> None:
+def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
     is_stream = path.exists() and not path.is_file()  # a pipe or a device cannot be replaced
     with path.open("wb") if is_stream else new_file(path) as file:
-        file.write(content)
+        file.writelines([content] if isinstance(content, bytes) else content)
 
 
 @contextmanager
@@ -65,3 +65,17 @@ def require_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: {nearest} is not a folder.")
     if not os.access(path if path.exists() else nearest, os.W_OK):
         raise InputError(f"Cannot write {path}: permission denied.")
+
+
+def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    """Each output must be writable, and be neither an input nor another output."""
+    sources, seen = {path.resolve() for path in inputs}, set()
+    for path in outputs:
+        if (resolved := path.resolve()) in sources:
+            raise InputError(f"{path} is an input file, and would be overwritten. Choose another path.")
+        if resolved in seen:
+            raise InputError(f"Two files would both be written to {path}.")
+        if path.is_dir():
+            raise InputError(f"Cannot write {path}: it is a folder.")
+        require_writable(path)
+        seen.add(resolved)

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from hf_mhnmt import InputError
 from hf_mhnmt.documents.encodings import decode, split_lines
-from hf_mhnmt.documents.line_documents import LineDocuments
 from hf_mhnmt.documents.plain_text import prose_spans
 from hf_mhnmt.documents.sentences import Span, has_words, pieces_that_fit, sentence_spans, trimmed
 
@@ -106,14 +105,6 @@ def test_a_long_sentence_is_cut_at_punctuation():
 @given(texts)
 def test_lines_round_trip(text):
     assert "".join(line + ending for line, ending in split_lines(text)) == text
-    lines = LineDocuments(text)
-    assert lines.replaced(lines.documents()) == text
-
-
-def test_a_blank_line_ends_a_document_and_only_line_ends_end_a_line():
-    lines = LineDocuments("a\u2028b\x0cc\r\nd\n \n\ne")
-    assert lines.documents() == [["a\u2028b\x0cc", "d"], ["e"]]
-    assert lines.line_number(1, 0) == 5
 
 
 @given(texts, st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]))
@@ -121,7 +112,7 @@ def test_a_byte_order_mark_is_understood_and_kept(text, encoding):
     data = f"\ufeff{text}".encode(encoding)
     decoded = decode(data, "file")
     assert decoded.text == text
-    assert decoded.encode(text) == data
+    assert b"".join(decoded.encode([text])) == data
 
 
 def test_a_legacy_file_needs_its_encoding_and_comes_back_as_utf8():
@@ -129,7 +120,7 @@ def test_a_legacy_file_needs_its_encoding_and_comes_back_as_utf8():
     with pytest.raises(InputError, match=r"menu.txt, line 2: .*--encoding"):
         decode(data, "menu.txt")
     decoded = decode(data, "menu.txt", "cp1252")
-    assert decoded.encode(decoded.text) == "Hello.\r\nA café.".encode()
+    assert b"".join(decoded.encode([decoded.text])) == "Hello.\r\nA café.".encode()
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from hf_mhnmt import InputError, TransformerForConditionalGeneration
 from hf_mhnmt.models.pipeline_base import SentencePipeline
 from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
 from hf_mhnmt.translation import default_models
-from hf_mhnmt.translation.pipeline import MAX_SENTENCE_TOKENS
+from hf_mhnmt.translation.translator import MAX_SENTENCE_TOKENS
 
 LAMP, LAMPE = "I bought a lamp.", "Ich habe eine Lampe gekauft."
 ROOF, DACH = "The roof is green.", "Das Dach ist grün."

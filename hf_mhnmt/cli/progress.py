@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tqdm import tqdm
 
+from ..models.two_pass import Observer
 from ..translation.checks import Reporter
 
 logger = logging.getLogger(__name__)
@@ -13,12 +14,8 @@ logger = logging.getLogger(__name__)
 LOG_FILE_INTERVAL = 10  # seconds between updates when standard error is not a terminal
 
 
-class ProgressReporter(Reporter):
-    """A bar for each stage. `locate` names the place of a fault, given its document, segment and offset."""
-
-    def __init__(self, locate: Callable[[int, int, int], str]) -> None:
-        self.locate = locate
-        self.fault_count = 0
+class ProgressBars(Observer):
+    """A bar for each stage."""
 
     def begin(self, stage: str, sentences: int) -> None:
         interval = 0.1 if sys.stderr.isatty() else LOG_FILE_INTERVAL
@@ -29,6 +26,12 @@ class ProgressReporter(Reporter):
         if self.bar.n == self.bar.total:
             self.bar.close()
 
+
+class ProgressReporter(ProgressBars, Reporter):
+    """`locate` names the place of a fault, given its document, segment and offset."""
+
+    def __init__(self, locate: Callable[[int, int, int], str]) -> None:
+        self.locate = locate
+
     def fault(self, document: int, segment: int, offset: int, message: str) -> None:
-        self.fault_count += 1
         logger.warning(f"warning: {self.locate(document, segment, offset)}: {message}")

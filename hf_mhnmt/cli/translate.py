@@ -1,92 +1,182 @@
-"""Translate text files or standard input."""
+"""Translate files, folders or standard input."""
 
 import argparse
+import logging
+import shutil
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from tempfile import SpooledTemporaryFile
+from typing import TYPE_CHECKING, NamedTuple
 
-from ..atomic import require_writable, write_file
-from ..documents.encodings import Decoded, decode, line_number
-from ..documents.line_documents import LineDocuments
-from ..documents.sentences import has_words
+from ..atomic import check_outputs, write_file
 from ..errors import InputError
 from .model_options import add_model_options, open_pipeline
 
 if TYPE_CHECKING:
-    from ..translation.pipeline import TranslationPipeline
+    from ..documents.formats import SourceFile
+    from ..documents.glossary import Glossary
+    from ..translation.files import FileTranslator
+
+logger = logging.getLogger(__name__)
 
 STANDARD_STREAM = "-"
+FORMAT_NAMES = ("text", "lines", "markdown", "html", "srt", "vtt", "po")
+
+
+class _Task(NamedTuple):
+    source: Path | None  # None is standard input
+    output: Path | None  # and standard output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("files", nargs="*", default=[STANDARD_STREAM], metavar="FILE", help="each is one document; - is standard input")
+    add("files", nargs="*", default=[STANDARD_STREAM], metavar="FILE", help="a file, a folder, or - for standard input")
     add_model_options(parser)
     add("-o", "--output", metavar="PATH", help="a file, or a folder for several files (default: standard output)")
-    add("--lines", action="store_true", help="one segment a line; a blank line ends a document")
-    add("--encoding", help="of files that have no byte-order mark (default: utf-8)")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--format", choices=FORMAT_NAMES, help="default: by the file's extension, else text")
+    formats.add_argument(
+        "--lines",
+        dest="format",
+        action="store_const",
+        const="lines",
+        help="one segment a line; a blank line ends a document",
+    )
+    add("--encoding", help="of files that have no byte-order mark (default: detected)")
+    add("--glossary", type=Path, metavar="FILE", help="CSV or TSV: a term, and its translation unless it is to be kept")
+    add("--report", type=Path, metavar="FILE", help="write an HTML page that shows what context did to each sentence")
     add("--strict", action="store_true", help="exit with status 1 if there was a warning about a sentence")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    inputs = [_read(name, arguments.encoding) for name in arguments.files]
-    outputs = _output_paths(arguments.files, arguments.output)
-    pipe = open_pipeline(arguments) if any(has_words(decoded.text) for decoded in inputs) else None
-    faults = 0
-    for name, decoded, output in zip(arguments.files, inputs, outputs, strict=True):
-        text = decoded.text
-        if pipe is not None:
-            text, new_faults = _translate(pipe, text, _shown(name), arguments.lines)
-            faults += new_faults
-        if output is not None:
-            write_file(output, decoded.encode(text))
-            continue
-        # Standard output is always UTF-8, and one file's last line does not run into the next file.
-        separator = "\n" if len(inputs) > 1 and text and not text.endswith(("\n", "\r")) else ""
-        sys.stdout.buffer.write((text + separator).encode())
-        sys.stdout.buffer.flush()
-    return int(arguments.strict and faults > 0)
+    from ..documents.glossary import load_glossary
+
+    tasks = _tasks(arguments)
+    glossary = load_glossary(arguments.glossary) if arguments.glossary else None
+    translator = cache(partial(_open_translator, arguments, glossary))  # the model is loaded once, if it is needed
+    statuses = [0]
+    with _stopping_cleanly():
+        for task in tasks:
+            try:
+                file, has_prose = _read(task.source, arguments)
+            except InputError as error:
+                logger.error(f"error: {error}")
+                statuses.append(2)
+                continue
+            statuses.append(_write(file, translator() if has_prose else None, task.output, len(tasks) > 1))
+        if arguments.report and 0 in statuses[1:]:
+            translator().write_report(arguments.report)
+    if len(tasks) > 1 and any(statuses):
+        logger.error(f"{sum(map(bool, statuses))} of {len(tasks)} files were not translated.")
+    return max(statuses) or int(arguments.strict and bool(translator.cache_info().currsize and translator().warnings))
 
 
-def _shown(name: str) -> str:
-    return "standard input" if name == STANDARD_STREAM else name
+def _open_translator(arguments: argparse.Namespace, glossary: "Glossary | None") -> "FileTranslator":
+    from ..translation.files import FileTranslator
+    from .progress import ProgressBars
+
+    options = {"glossary": glossary, "observer": ProgressBars()}
+    return FileTranslator(open_pipeline(arguments), options, keeps_records=arguments.report is not None)
 
 
-def _read(name: str, encoding: str | None) -> Decoded:
+def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFile", bool]:
+    """The file, and whether it has words. One that its reader cannot follow is refused here, before any work."""
+    from ..documents.formats import read_file
+    from ..documents.parts import Conversion
+    from ..documents.sentences import has_words
+
+    language = arguments.source or "en"
+    file = read_file(source or sys.stdin.buffer, arguments.format, arguments.encoding, language)
+    for _ in file.parts(Conversion(language, None)):
+        pass
+    return file, has_words(file.content.text)
+
+
+def _write(file: "SourceFile", translator: "FileTranslator | None", output: Path | None, is_one_of_many: bool) -> int:
+    charset = file.content.charset if output else "utf-8"
+    texts = translator.translate(file, charset) if translator else iter([file.content.text])
     try:
-        data = sys.stdin.buffer.read() if name == STANDARD_STREAM else Path(name).read_bytes()
+        if output:
+            write_file(output, file.content.encode(texts))
+        else:
+            # One file's last line does not run into the next file.
+            _print(chain(texts, ["\n"] * (is_one_of_many and file.content.text[-1:] not in "\r\n")))
+    except InputError as error:
+        logger.error(f"error: {error}")
+        return 2
     except OSError as error:
-        raise InputError(f"Cannot read {name}: {error.strerror}.") from None
-    return decode(data, _shown(name), encoding)
+        if output is None:
+            raise
+        logger.error(f"error: Cannot write {output}: {error.strerror}.")
+        return 1
+    return 0
 
 
-def _output_paths(names: list[str], output: str | None) -> list[Path | None]:
-    if output is None or output == STANDARD_STREAM:
-        return [None] * len(names)
-    paths = [Path(output)]
-    if len(names) > 1 or output.endswith("/") or Path(output).is_dir():
-        if STANDARD_STREAM in names:
-            raise InputError(f"Standard input has no name to take in the folder {output}. Give -o a file.")
-        paths = [Path(output) / Path(name).name for name in names]
-    sources = {Path(name).resolve() for name in names}
-    for path in paths:
-        if paths.count(path) > 1:
-            raise InputError(f"Two of the files would both be written to {path}.")
-        if path.resolve() in sources:
-            raise InputError(f"{path} is an input file, and would be overwritten. Give -o another path.")
-        require_writable(path)
-    return [*paths]
+def _print(texts: Iterator[str]) -> None:
+    """Print all or nothing, and not across the progress bar."""
+    with SpooledTemporaryFile(max_size=1 << 20) as spool:
+        for text in texts:
+            spool.write(text.encode())
+        spool.seek(0)
+        shutil.copyfileobj(spool, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
 
 
-def _translate(pipe: "TranslationPipeline", text: str, name: str, by_line: bool) -> tuple[str, int]:
-    """The translation, and how many faults were reported."""
-    from .progress import ProgressReporter
+@contextmanager
+def _stopping_cleanly() -> Iterator[None]:
+    """Take a request to terminate as Ctrl-C, so that the scratch file of an unfinished output is removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, previous)
 
-    if by_line:
-        lines = LineDocuments(text)
-        reporter = ProgressReporter(lambda document, segment, _: f"{name}, line {lines.line_number(document, segment)}")
-        translation = lines.replaced(pipe.translate_documents(lines.documents(), observer=reporter))
+
+def _tasks(arguments: argparse.Namespace) -> list[_Task]:
+    names = arguments.files
+    output = None if arguments.output in (None, STANDARD_STREAM) else Path(arguments.output)
+    folders = [name for name in names if Path(name).is_dir()]
+    if folders and output is None:
+        raise InputError(f"{folders[0]} is a folder. Give -o a folder for its translations.")
+    sources = [None if name == STANDARD_STREAM else Path(name) for name in names]
+    if output and (folders or len(names) > 1 or arguments.output.endswith("/") or output.is_dir()):
+        tasks = [task for source in sources for task in _tasks_into(output, source, arguments.format)]
     else:
-        reporter = ProgressReporter(lambda _, __, offset: f"{name}, line {line_number(text, offset)}")
-        translation = pipe(text, observer=reporter)[0]["translation_text"]
-    return translation, reporter.fault_count
+        tasks = [_Task(source, output) for source in sources]
+    inputs = [arguments.glossary, *(task.source for task in tasks)]
+    check_outputs(filter(None, inputs), filter(None, [arguments.report, *(task.output for task in tasks)]))
+    return tasks
+
+
+def _tasks_into(folder: Path, source: Path | None, format_name: str | None) -> list[_Task]:
+    """A file, or a folder's files of known formats, leaving out hidden ones and the output folder itself."""
+    from ..documents.formats import format_of
+
+    if source is None:
+        raise InputError(f"Standard input has no name to take in the folder {folder}. Give -o a file.")
+    if not source.is_dir():
+        return [_Task(source, folder / source.name)]
+    nested = folder.resolve() if source.resolve() in folder.resolve().parents else None
+    visible = (
+        path for path in sorted(source.rglob("*")) if not any(p[0] == "." for p in path.relative_to(source).parts)
+    )
+    files = [path for path in visible if path.is_file() and nested not in path.resolve().parents]
+    # With --format, a file of any other extension is taken to be in that format.
+    wanted = (None, "text" if format_name == "lines" else format_name)
+    known = [path for path in files if (format_of(path) in wanted if format_name else format_of(path))]
+    if not known:
+        raise InputError(f"{source} has no file of a known format. Name the files, or give --format.")
+    if left := sorted({*files} - {*known}):
+        logger.warning(
+            f"{source}: leaving out {len(left)} of {len(files)} files for their extensions, such as {left[0].name}."
+        )
+    return [_Task(path, folder / path.relative_to(source)) for path in known]

@@ -2,29 +2,70 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from .encodings import split_lines
+from .parts import Conversion, Escape, Kind, NewDocument, Part, Passage, Piece, plain, verbatim
 from .sentences import Span, has_words
 
-_MARGIN = re.compile(r"\s*(?P<marker>(?:[-*+•–—]|[#>]+|\d{1,2}[.)])\s+)?")
+_MARGIN = re.compile(r"\s*(?P<marker>(?:(?:[-*+•◦▪·–—]|[#>]+|\d{1,2}[.)]|[a-z]\)|\[[ xX]\])\s+)+)?")
+_GAP = re.compile(r"((?<!\s)\s*[\r\n]\s*(?:>+\s+)*|(?<! ) *\t[ \t]*)")
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)]*$")
 _MID_SENTENCE = re.compile(r",$|[^\W\d]{3}[.!?] ")
 WRAP_WIDTHS = range(40, 121)
+LONGEST_PARAGRAPH = 2000  # lines; more without a blank one are a list of messages
 
 
 class _Line(NamedTuple):
     text: str  # with its indent, without trailing space
     prose: Span
     has_marker: bool
+    quote_depth: int
+
+
+def read_text(text: str, conversion: Conversion) -> Iterator[Part]:
+    return text_parts(text)
+
+
+def read_lines(text: str, conversion: Conversion) -> Iterator[Part]:
+    """One segment a line. A blank line ends a document."""
+    offset = 0
+    for line, ending in split_lines(text):
+        yield from text_parts(line, offset) if line.strip() else (NewDocument(), line)
+        yield ending
+        offset += len(line) + len(ending)
+
+
+def read_segment(text: str, conversion: Conversion) -> Iterator[Part]:
+    """Text whose layout means nothing."""
+    yield Passage(0, [plain(text)])
+
+
+def text_parts(text: str, offset: int = 0, escape: Escape = verbatim) -> Iterator[Part]:
+    position = 0
+    for span in prose_spans(text):
+        yield text[position : span.start]
+        start, pieces = span.start, []
+        position = span.start
+        for index, stretch in enumerate(_GAP.split(text[span.start : span.end])):
+            position += len(stretch)
+            if index % 2 == 0:
+                pieces.append(plain(stretch))
+            elif stretch.strip(" \t"):
+                pieces.append(Piece(Kind.WRAP, stretch, " "))
+            else:  # tabs set columns apart
+                yield from (Passage(offset + start, pieces, escape), stretch)
+                start, pieces = position, []
+        yield Passage(offset + start, pieces, escape)
+    yield text[position:]
 
 
 def prose_spans(text: str) -> Iterator[Span]:
     """Stretches of running prose: a line, or the lines of a hard-wrapped paragraph, without indent or list marker."""
-    for is_prose, group in groupby(_lines(text), key=lambda line: has_words(line.text)):
-        if is_prose:
-            yield from _join_wrapped(list(group))
+    for (is_prose, _), group in groupby(_lines(text), key=lambda line: (has_words(line.text), line.quote_depth)):
+        while is_prose and (lines := list(islice(group, LONGEST_PARAGRAPH))):
+            yield from _join_wrapped(lines)
 
 
 def _lines(text: str) -> Iterator[_Line]:
@@ -33,7 +74,9 @@ def _lines(text: str) -> Iterator[_Line]:
         content = line.rstrip()
         margin = _MARGIN.match(content)
         assert margin is not None
-        yield _Line(content, Span(offset + margin.end(), offset + len(content)), margin["marker"] is not None)
+        marker = margin["marker"] or ""
+        prose = Span(offset + margin.end(), offset + len(content))
+        yield _Line(content, prose, bool(marker.replace(">", "").strip()), marker.count(">"))
         offset += len(line) + len(ending)
 
 

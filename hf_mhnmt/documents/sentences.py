@@ -7,9 +7,15 @@ from typing import NamedTuple
 
 import sentencex
 
+# For the `regex` module: the scripts that put no spaces between words.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+UNSPACED_LANGUAGES = ("ja", "km", "lo", "my", "th", "yue", "zh")
+
 _ENCLOSING = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 # Places to cut an over-long sentence, best first.
 _CUTS = [re.compile(pattern) for pattern in (r"[.!?;:]\s+|[。！？；]", r"[,)–—]\s+|[，、]", r"\s+")]
+# Abbreviations that lead up to something, and after which the splitter would start a sentence.
+LEADING_ABBREVIATION = re.compile(r"(?i)\b(?:approx|appr|avg|ca|cf|dept|esp|est|excl|ext|incl|max|tel|viz|vs)\.(?= )")
 _SPACES = re.compile(r"[^\S\xa0\u202f]+")
 
 
@@ -43,6 +49,9 @@ def sentence_spans(text: str, span: Span, language: str) -> list[Span]:
             gap = slice(max(0, start - 3), start)
             if prose[gap].endswith(" ") and prose[gap] == unquoted[gap]:
                 starts.add(start)
+    starts -= {
+        m.end() + 1 for m in LEADING_ABBREVIATION.finditer(prose) if not prose[m.end() + 1 : m.end() + 2].isupper()
+    } - {len(prose)}
     spans = (trimmed(text, span.start + start, span.start + end) for start, end in pairwise(sorted(starts)))
     return [span for span in spans if span.end > span.start]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -44,6 +45,15 @@ class SentencePipeline(Pipeline):
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
     codec_class = SentenceCodec
     decoder_class = SentenceDecoder
+    not_search_options: tuple[str, ...] = (
+        "context",
+        "observer",
+        "split_sentences",
+        "return_tensors",
+        "return_text",
+        "truncation",
+        "num_workers",
+    )
 
     def __init__(self, model: Any, tokenizer: Any = None, task: str = "translation", **options: Any) -> None:
         if tokenizer is None:
@@ -72,37 +82,10 @@ class SentencePipeline(Pipeline):
         translated = self._run(documents, self.options | _given(options))
         return [[alternatives[0].text for alternatives in document] for document in translated]
 
-    def translate_segments(
-        self,
-        decoder: SentenceDecoder,
-        documents: list[list[str]],
-        context: bool,
-        observer: Observer | None,
-        split: bool,
-    ) -> list[list[list[Translation]]]:
-        """The alternatives for each segment. Here a segment is one sentence; a subclass may `split` it."""
-        sentences = [[segment for segment in document if segment.strip()] for document in documents]
-        found = chain.from_iterable(translate_in_context(decoder, sentences, context, observer or Observer()))
-
-        def alternatives(segment: str) -> list[Translation]:
-            if not segment.strip():
-                return [Translation(segment, [])] * decoder.hypothesis_count
-            return [Translation(hypothesis.text, hypothesis.ids) for hypothesis in next(found)]
-
-        return [list(map(alternatives, document)) for document in documents]
-
     def build_decoder(self, **options: Any) -> SentenceDecoder:
         """The search that a call with these options would use."""
         options = self.options | _given(options)
-        for name in (
-            "context",
-            "observer",
-            "split_sentences",
-            "return_tensors",
-            "return_text",
-            "truncation",
-            "num_workers",
-        ):
+        for name in self.not_search_options:
             options.pop(name, None)
         direction = {name: options.pop(name, None) for name in ("src_lang", "tgt_lang", "prefix")}
         codec = self.codec_class(self.model.config, self.tokenizer, **direction)
@@ -143,26 +126,37 @@ class SentencePipeline(Pipeline):
                     raise TypeError(f"Only strings can be translated, not {type(segment).__name__}.")
         return checked
 
-    def _forward(self, documents: list[list[str]], **options: Any) -> Any:
-        context, observer, split = (
-            options.get("context", True),
-            options.get("observer"),
-            options.get("split_sentences", True),
-        )
-        return self.translate_segments(self.build_decoder(**options), documents, context, observer, split)
+    def _forward(self, documents: list[list[str]], **options: Any) -> list[list[list[Translation]]]:
+        """The alternatives for each segment. Here a segment is one sentence; a subclass may split it."""
+        decoder, observer = self.build_decoder(**options), options.get("observer") or Observer()
+        sentences = [[segment for segment in document if segment.strip()] for document in documents]
+        found = chain.from_iterable(translate_in_context(decoder, sentences, options.get("context", True), observer))
+
+        def alternatives(segment: str) -> list[Translation]:
+            if not segment.strip():
+                return [Translation(segment, [])] * decoder.hypothesis_count
+            return [Translation(hypothesis.text, hypothesis.ids) for hypothesis in next(found)]
+
+        return [list(map(alternatives, document)) for document in documents]
 
     def forward(self, documents: list[list[str]], **options: Any) -> Any:
         # The base class would walk the results in search of tensors, and turn named tuples into plain ones.
-        training = self.model.training
-        try:
-            self.model.eval()
-            with self.device_placement():
-                return self._forward(documents, **options)
-        finally:
-            self.model.train(training)
+        with evaluating(self):
+            return self._forward(documents, **options)
 
     def postprocess(self, translated: Any) -> Any:
         return translated
+
+
+@contextmanager
+def evaluating(pipe: Pipeline) -> Iterator[None]:
+    training = pipe.model.training
+    try:
+        pipe.model.eval()
+        with pipe.device_placement():
+            yield
+    finally:
+        pipe.model.train(training)
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """Document translation: draft every sentence, then revise each in the light of those before it."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from .sentence_decoder import Hypothesis, SentenceDecoder
 
@@ -24,57 +23,81 @@ def reads_context(config: Any) -> bool:
     )
 
 
+class Passes(NamedTuple):
+    """A sentence's hypotheses, and what later sentences read of it."""
+
+    draft: list[Hypothesis]
+    final: list[Hypothesis]
+    source_ids: list[int]
+    target_ids: list[list[int]]  # the best translation as each round of revision found it
+
+
 def translate_in_context(
     decoder: SentenceDecoder, documents: Sequence[Sequence[str]], context: bool, observer: Observer
 ) -> list[list[list[Hypothesis]]]:
     """The hypotheses for each sentence of each document. Without `context`, or a model for it, they are the drafts."""
-    starts = [0, *accumulate(map(len, documents))]
+    return [[passes.final for passes in document] for document in two_passes(decoder, documents, context, observer)]
+
+
+def two_passes(
+    decoder: SentenceDecoder,
+    documents: Sequence[Sequence[str]],
+    context: bool,
+    observer: Observer,
+    before: Sequence[Sequence[Passes]] | None = None,
+) -> list[list[Passes]]:
+    """`before` holds the sentences of each document that an earlier call did. The result is that of a single call."""
     sources = decoder.codec.source_inputs([sentence for document in documents for sentence in document])
     observer.begin("translating", len(sources))
-    results = decoder(sources, observer.advance)
+    drafts = decoder(sources, observer.advance)
+    results = [Passes(draft, draft, source["input_ids"], []) for draft, source in zip(drafts, sources, strict=True)]
+    starts = [0, *accumulate(map(len, documents))]
     if context and reads_context(decoder.model.config):
-        window = decoder.model.config.window
-        earlier = [
-            range(max(start, index - window), index)
-            for start, document in zip(starts, documents, strict=False)
-            for index in range(start, start + len(document))
-        ]
-        results = _revise(decoder, sources, results, earlier, observer)
+        window, earlier = decoder.model.config.window, []
+        for start, document, done in zip(starts, documents, before or [()] * len(documents), strict=False):
+            known = [*done, *results[start : start + len(document)]]
+            earlier += [known[max(0, index - window) : index] for index in range(len(done), len(known))]
+        finals = _revise(decoder, sources, results, earlier, observer)
+        results = [passes._replace(final=final) for passes, final in zip(results, finals, strict=True)]
     return [results[start : start + len(document)] for start, document in zip(starts, documents, strict=False)]
 
 
 def _revise(
     decoder: SentenceDecoder,
     sources: list[dict[str, Any]],
-    drafts: list[list[Hypothesis]],
-    earlier: list[range],
+    sentences: list[Passes],
+    earlier: list[list[Passes]],
     observer: Observer,
 ) -> list[list[Hypothesis]]:
-    config, results = decoder.model.config, list(drafts)
-    draft_ids = targets = _encode_best(decoder, drafts)
+    """The final hypotheses. This fills in the sentences' `target_ids`."""
+    config, finals = decoder.model.config, [sentence.draft for sentence in sentences]
 
-    def example(targets: list[list[int]], index: int) -> dict[str, Any]:
+    def is_due(index: int, turn: int) -> bool:
+        if turn == 0:
+            return bool(earlier[index] or config.draft_attention)
+        # A pronoun must agree with the noun that the reader sees, which the last round may have changed.
+        return bool(config.target_hops) and any(o.target_ids[turn] != o.target_ids[turn - 1] for o in earlier[index])
+
+    def example(index: int, turn: int) -> dict[str, Any]:
         return {
             **sources[index],
-            "draft_ids": draft_ids[index],
-            "source_context_ids": [sources[other]["input_ids"] for other in earlier[index]],
-            "target_context_ids": [targets[other] for other in earlier[index]],
+            "draft_ids": sentences[index].target_ids[0],
+            "source_context_ids": [other.source_ids for other in earlier[index]],
+            "target_context_ids": [other.target_ids[turn] for other in earlier[index]],
         }
 
-    pending = [index for index in range(len(sources)) if earlier[index] or config.draft_attention]
-    for _ in range(config.revision_rounds):
-        if not pending:
-            break
-        observer.begin("revising", len(pending))
-        revisions = decoder(list(map(partial(example, targets), pending)), observer.advance)
-        for index, revision in zip(pending, revisions, strict=True):
-            broken = revision[0].unfinished or not revision[0].text
-            results[index] = drafts[index] if broken else revision
-        # A pronoun must agree with the noun that the reader sees, which the revision may have changed.
-        read, targets = targets, _encode_best(decoder, results)
-        changed = {index for index in pending if config.target_hops and targets[index] != read[index]}
-        pending = [index for index, others in enumerate(earlier) if not changed.isdisjoint(others)]
-    return results
+    pending = list(range(len(sentences)))
+    for turn in range(config.revision_rounds):
+        encoded = dict(zip(pending, _encode_best(decoder, [finals[index] for index in pending]), strict=True))
+        for index, sentence in enumerate(sentences):
+            sentence.target_ids.append(encoded[index] if index in encoded else sentence.target_ids[-1])
+        if pending := [index for index in range(len(sentences)) if is_due(index, turn)]:
+            observer.begin("revising", len(pending))
+            revisions = decoder([example(index, turn) for index in pending], observer.advance)
+            for index, revision in zip(pending, revisions, strict=True):
+                broken = revision[0].unfinished or not revision[0].text
+                finals[index] = sentences[index].draft if broken else revision
+    return finals
 
 
 def _encode_best(decoder: SentenceDecoder, results: list[list[Hypothesis]]) -> list[list[int]]:

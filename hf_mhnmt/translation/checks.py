@@ -1,12 +1,25 @@
 """What went wrong with a sentence, in words for the user."""
 
 import logging
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from ..models.sentence_codec import SentenceCodec
+import regex
+
+from ..documents.sentences import has_words
 from ..models.sentence_decoder import Hypothesis
 from ..models.two_pass import Observer
+from .masking import NUMBER, Masked
 
 logger = logging.getLogger(__name__)
+
+_WORD = regex.compile(r"\p{L}+")
+_NUMBER = regex.compile(NUMBER)
+_STUTTER = regex.compile(r"(\D{1,10}?)\1{5,}")
+_IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]")
+_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+# Words that no other common language shares, inside a phrase. A title that is quoted has capitals after them.
+_ENGLISH = regex.compile(r"\b(?i:the|and|were|with|you|your|that|this|which|very|they|from) (?=\p{Ll})")
 
 
 class Reporter(Observer):
@@ -21,22 +34,90 @@ class Silent(Reporter):
         pass
 
 
-def faults(source: str, best: Hypothesis, codec: SentenceCodec) -> list[str]:
-    if not best.text:
-        return ["the model gave no translation, so the source was kept."]
-    found = ["the translation reached the length limit and may be incomplete."] if best.unfinished else []
-    if codec.tokenizer.eos_token and codec.tokenizer.eos_token in source:
-        found.append(f"the model reads {codec.tokenizer.eos_token} as the end of its input, so text may be missing.")
-    if unreadable := _unreadable(source, codec):
-        found.append(f"the model's vocabulary lacks {' '.join(unreadable)}, which may be missing from the translation.")
-    elif codec.tokenizer.unk_token_id in best.ids[1:]:
-        found.append(f"a letter that the model's vocabulary lacks is missing from: {best.text}")
-    return found
+class Fault(NamedTuple):
+    weight: int  # the attempt with the least weight of faults is kept
+    message: str
 
 
-def _unreadable(source: str, codec: SentenceCodec) -> list[str]:
-    unknown = codec.tokenizer.unk_token_id
-    if unknown not in codec.encode_sources([source])[0]:
-        return []
-    characters = list(dict.fromkeys(source))
-    return [c for c, ids in zip(characters, codec.encode_sources(characters), strict=True) if unknown in ids]
+NOTHING = Fault(100, "the model gave no translation, so the source was kept.")
+UNREADABLE = Fault(100, "the model cannot read this script, so the source was kept.")
+CUT_OFF = Fault(10, "the translation reached the length limit and may be incomplete.")
+LOOP = Fault(10, "the translation repeats itself.")
+TOO_SHORT = Fault(6, "the translation is far shorter than its source, and may leave something out.")
+TOO_LONG = Fault(6, "the translation is far longer than its source, and may add something.")
+UNTRANSLATED = Fault(8, "the text was left untranslated.")
+SAME_HEADING = Fault(1, "")  # worth another try, but it may be a name
+REORDERED = Fault(3, "placeholders that must keep their order were put back in it; check the wording around them.")
+
+
+def faults(masked: Masked, best: Hypothesis, languages: tuple[str, str]) -> Iterator[Fault]:
+    source, text = masked.without_stand_ins(masked.text), masked.without_stand_ins(best.text)
+    if not any(map(str.isalnum, text)):
+        yield NOTHING
+        return
+    if best.unfinished:
+        yield CUT_OFF
+    if _repeats(text) and not _repeats(source, least=2):
+        yield LOOP
+    if _length(text) < 0.55 * _length(source) - 8:
+        yield TOO_SHORT
+    elif _length(text) > 1.8 * _length(source) + 15:
+        yield TOO_LONG
+    yield from _left_untranslated(source, text, languages)
+    if lost := _lost_numbers(source, text):
+        yield Fault(4, f"the translation lacks the number {' and '.join(lost)}.")
+    if "\ufffd" in text and "\ufffd" not in source:
+        yield Fault(2, f"a letter that the model's vocabulary lacks is missing from: {masked.restore(best.text)}")
+    found = masked.found_in(best.text)
+    if dropped := [original for stand_in, original in masked.hidden.items() if stand_in not in found]:
+        yield Fault(3, f"the model left out {' and '.join(dropped)}, which was put back by position.")
+    elif len(found) > len(masked.hidden):
+        yield Fault(3, "the model wrote a name or a placeholder twice, and the second was removed.")
+    elif tuple(stand_in for stand_in in found if stand_in in masked.ordered) != masked.ordered:
+        yield REORDERED
+
+
+def _length(text: str) -> int:
+    """About as many letters as an alphabet would take."""
+    return len(text) if text.isascii() else len(text) + 2 * len(_IDEOGRAPH.findall(text)) + len(_KANA.findall(text))
+
+
+def _repeats(text: str, least: int = 3) -> bool:
+    """Whether a word or a phrase comes `least` times running. Twice is enough for a long phrase."""
+    words = _WORD.findall(text.casefold())
+    for period in range(1, len(words) // 2 + 1 if len(set(words)) < len(words) else 0):
+        run = 0
+        for word, later in zip(words, words[period:], strict=False):
+            run = run + 1 if word == later else 0
+            if run >= period * (least - 1 if period < 3 else 1):
+                return True
+    return any(has_words(match[1]) for match in _STUTTER.finditer(text))
+
+
+def _left_untranslated(source: str, text: str, languages: tuple[str, str]) -> Iterator[Fault]:
+    source_words, words = _WORD.findall(source), _WORD.findall(text)
+    # Words with a capital may be names, which are rightly copied.
+    plain = [word for word in source_words if word.islower() and len(word) > 1]
+    copied = sum(word in words for word in plain)
+    is_copy = source_words == words and (len(plain) > 1 or (len(plain), len(words)) == (1, 2))
+    is_english = languages[0] == "en" != languages[1] and len(_ENGLISH.findall(text)) > max(1, len(words) / 8)
+    if is_copy or is_english or copied > max(3, 0.8 * len(plain)):
+        yield UNTRANSLATED
+    elif len(words) > 2 and source.casefold().rstrip(".") == text.casefold().rstrip("."):
+        yield SAME_HEADING
+
+
+def _lost_numbers(source: str, text: str) -> list[str]:
+    """Separators may change, a date's parts may change places, and an afternoon hour may go on the 24-hour clock."""
+
+    def is_kept(digits: str) -> bool:
+        return regex.search(r"(?<!\d)0?" + r"[.,:'’\s]?".join(digits) + r"(?!\d)", text) is not None
+
+    lost = []
+    for match in _NUMBER.finditer(source):
+        first, *rest = regex.split(r"\D", match[0])
+        is_afternoon = len(first) < 3 and regex.search(r"(?i)(?<![a-z])p\.?m\b", source[match.end() :][:16])
+        forms = [first, str(int(first) + 12)] if is_afternoon else [first]
+        if not any(is_kept(form + "".join(rest)) for form in forms):
+            lost.append(match[0])
+    return lost

@@ -1,26 +1,26 @@
 """`pipeline("translation")`: a document in, its translation out."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
+from ..atomic import check_outputs, write_file
 from ..backbones import can_import, import_model
 from ..bundled import is_bundled
 from ..codec import Codec
 from ..decoding.precision import with_precision
-from ..documents.plain_text import prose_spans
-from ..documents.sentences import Span, has_words, pieces_that_fit, sentence_spans, trimmed
-from ..errors import InputError
+from ..documents.formats import format_called, naming_lines, read_file
+from ..documents.parts import NewDocument, Part
+from ..documents.plain_text import read_segment
 from ..languages import base_language
 from ..loading import load_pretrained
 from ..models.pipeline_base import SentencePipeline, Translation, task_languages
-from ..models.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
-from ..models.two_pass import Observer, translate_in_context
-from .checks import Reporter, faults
+from .checks import Reporter
 from .default_models import default_model
-
-# Sentence-level models skip clauses of inputs much longer than those that they were trained on.
-MAX_SENTENCE_TOKENS = 100
-UNSPACED_LANGUAGES = ("ja", "km", "lo", "my", "th", "yue", "zh")
+from .files import FileTranslator
+from .translator import DocumentTranslator
 
 
 class TranslationPipeline(SentencePipeline):
@@ -28,6 +28,8 @@ class TranslationPipeline(SentencePipeline):
 
     It takes the options of `SentencePipeline`, and:
         precision: `auto` (as loaded), `fp32`, `bf16` or `int8`. Given when the pipeline is built.
+        format: Of each string: `text` (the default), `lines`, `markdown`, `html`, `srt`, `vtt` or `po`.
+        glossary: A CSV or TSV file, or a mapping from each term to its translation, or to None to keep it.
         split_sentences: False takes each string or segment as one sentence.
 
     A model of a family that we import is copied into our stack. The object that was passed in is not changed.
@@ -38,6 +40,7 @@ class TranslationPipeline(SentencePipeline):
     """
 
     codec_class = Codec
+    not_search_options = (*SentencePipeline.not_search_options, "format", "glossary")
 
     def __init__(
         self, model: Any, tokenizer: Any = None, task: str = "translation", precision: str = "auto", **options: Any
@@ -54,68 +57,55 @@ class TranslationPipeline(SentencePipeline):
         if target:
             self.build_decoder()  # a direction that the model lacks should fail here, not at the first call
 
-    def translate_segments(
+    def translate_file(
         self,
-        decoder: SentenceDecoder,
-        documents: list[list[str]],
-        context: bool,
-        observer: Observer | None,
-        split: bool,
-    ) -> list[list[list[Translation]]]:
+        source: str | PathLike[str],
+        output: str | PathLike[str],
+        *,
+        encoding: str | None = None,
+        report: str | PathLike[str] | None = None,
+        **options: Any,
+    ) -> list[str]:
+        """Write a file's translation, whole or not at all, and return the warnings, which are also logged.
+
+        Args:
+            encoding: Of a file that has no byte-order mark.
+            report: Where to write a page that shows each sentence's draft, translation and warnings.
+            options: As for a call. `format` defaults to that of the file's extension.
+        """
+        check_outputs([Path(source)], [Path(path) for path in (output, report) if path])
+        files = FileTranslator(self, options, keeps_records=report is not None)
+        file = read_file(Path(source), files.options.get("format"), encoding, files.translator.conversion.source)
+        write_file(Path(output), file.content.encode(files.translate(file, file.content.charset)))
+        if report:
+            files.write_report(Path(report))
+        return files.warnings
+
+    def _forward(self, documents: list[list[str]], **options: Any) -> list[list[list[Translation]]]:
+        translator = DocumentTranslator(self.build_decoder, options)
+        observer = options.get("observer")
         reporter = observer if isinstance(observer, Reporter) else Reporter()
-        spans = [[list(_sentences(segment, decoder, split)) for segment in document] for document in documents]
-        sentences = [
-            [span.of(segment) for segment, found in zip(document, document_spans, strict=True) for span in found]
-            for document, document_spans in zip(documents, spans, strict=True)
+        read = format_called(options.get("format", "text")).read
+        read = read if options.get("split_sentences", True) or "format" in options else read_segment
+
+        def parts() -> Iterator[tuple[tuple[int, int], Part]]:
+            for d, document in enumerate(documents):
+                yield (d, 0), NewDocument()
+                for s, segment in enumerate(document):
+                    with naming_lines(f"Document {d + 1}, segment {s + 1}", segment):
+                        yield from (((d, s), part) for part in read(segment, translator.conversion))
+
+        ranks = range(translator.decoder.hypothesis_count)
+        texts, ids = defaultdict(list), defaultdict(list)  # by document, segment and rank
+        for place, splice, outcomes in translator.translate(parts, observer or reporter):
+            for outcome in outcomes:
+                for fault in outcome.faults:
+                    reporter.fault(*place, outcome.sentence.offset, fault)
+            for rank in ranks:
+                texts[*place, rank].append(splice.write(outcome.renderings[rank] for outcome in outcomes))
+                if options.get("return_tensors"):
+                    ids[*place, rank] += [id_ for outcome in outcomes for id_ in translator.ids(outcome, rank)]
+        return [
+            [[Translation("".join(texts[d, s, rank]), ids[d, s, rank]) for rank in ranks] for s in range(len(document))]
+            for d, document in enumerate(documents)
         ]
-        translated = translate_in_context(decoder, sentences, context, reporter)
-
-        ranks = range(decoder.hypothesis_count)
-        space = "" if _language(decoder.codec.tgt_lang) in UNSPACED_LANGUAGES else " "
-        results: list[list[list[Translation]]] = []
-        for d, document in enumerate(documents):
-            results.append([])
-            remaining = iter(translated[d])
-            for s, segment in enumerate(document):
-                found = {span: next(remaining) for span in spans[d][s]}
-                for span, hypotheses in found.items():
-                    for message in faults(span.of(segment), hypotheses[0], decoder.codec):
-                        reporter.fault(d, s, span.start, message)
-                ranked = ({span: hypotheses[rank] for span, hypotheses in found.items()} for rank in ranks)
-                results[d].append([_put_back(segment, chosen, space) for chosen in ranked])
-        return results
-
-
-def _language(code: str | None) -> str:
-    """The plain language of a model's own code, which need not be a standard one."""
-    try:
-        return base_language(code or "en")
-    except InputError:
-        return "en"
-
-
-def _sentences(text: str, decoder: SentenceDecoder, split: bool) -> Iterator[Span]:
-    """The parts of `text` to translate. The rest has no words, and is copied."""
-    codec, limit = decoder.codec, min(MAX_SENTENCE_TOKENS, position_limit(decoder.model) // 2)
-    overhead = len(codec.encode_sources([""])[0])
-
-    def fits(sentence: str) -> bool:
-        return len(codec.encode_sources([sentence])[0]) - overhead <= limit
-
-    language = _language(codec.src_lang)
-    whole = [trimmed(text, 0, len(text))]
-    for sentence in (
-        (s for prose in prose_spans(text) for s in sentence_spans(text, prose, language)) if split else whole
-    ):
-        yield from (piece for piece in pieces_that_fit(text, sentence, fits) if has_words(piece.of(text)))
-
-
-def _put_back(text: str, translations: dict[Span, Hypothesis], space: str) -> Translation:
-    """`text` with each span replaced. `space` separates sentences that had nothing between them."""
-    parts: list[str] = []
-    position = 0
-    for span, hypothesis in translations.items():
-        gap = text[position : span.start]
-        parts += [gap or space * bool(parts), hypothesis.text or text[span.start : span.end]]
-        position = span.end
-    return Translation("".join([*parts, text[position:]]), [id_ for h in translations.values() for id_ in h.ids])

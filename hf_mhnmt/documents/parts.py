@@ -1,0 +1,144 @@
+"""What every reader makes of a file: text to copy, and passages of prose with their inline markup."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from .sentences import has_words
+
+MAX_NESTING = 200
+
+
+class Kind(Enum):
+    TEXT = auto()
+    LITERAL = auto()  # stands in the sentence like a word, and is copied
+    WRAP = auto()  # a line end that may move or go
+    BREAK = auto()  # a line or cue end that must stay, with words on both sides
+    OPEN = auto()
+    CLOSE = auto()
+    POINT = auto()  # markup that encloses nothing, such as a comment
+
+
+class Piece(NamedTuple):
+    """
+    Attributes:
+        raw: As the file has it.
+        text: As a reader sees it. Markup has none.
+        name: Pairs an opening with its closing.
+        inner: Written in place of `raw`. A tag has them if it holds prose of its own, such as `alt`.
+        rewritten: Written in place of `raw` if the passage changed.
+    """
+
+    kind: Kind
+    raw: str
+    text: str = ""
+    name: str = ""
+    inner: Sequence["Part"] | None = None
+    rewritten: str | None = None
+
+
+Escape: TypeAlias = Callable[[str, bool], str]  # the model's text, and whether it starts a line
+
+
+def verbatim(text: str, starts_line: bool) -> str:
+    return text
+
+
+class Passage(NamedTuple):
+    """Running prose. No sentence goes past its end."""
+
+    offset: int
+    pieces: Sequence[Piece]
+    escape: Escape = verbatim
+
+
+class Encoded(NamedTuple):
+    """Parts that are translated as plain text, and then go through `encode` together."""
+
+    offset: int
+    parts: Sequence["Part"]
+    encode: Callable[[str], str]
+
+
+class NewDocument:
+    """No context passes this point."""
+
+
+Part: TypeAlias = str | Passage | Encoded | NewDocument
+
+
+class Conversion(NamedTuple):
+    """What a reader needs to bring a file's declarations up to date."""
+
+    source: str
+    target: str | None
+    charset: str = "utf-8"
+
+
+class FormatError(ValueError):
+    """A file that its reader cannot follow. Whoever knows the file's name turns this into an `InputError`."""
+
+    def __init__(self, offset: int, cause: str) -> None:
+        super().__init__(cause)
+        self.offset = offset
+
+
+def plain(text: str) -> Piece:
+    return Piece(Kind.TEXT, text, text)
+
+
+def raw_of(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.raw for piece in pieces)
+
+
+def text_of(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.text for piece in pieces)
+
+
+def cut_at(pieces: Iterable[Piece], offsets: Sequence[int]) -> list[list[Piece]]:
+    """The pieces between rising offsets into their text. Markup right at an offset goes to an even-numbered stretch."""
+    stretches: list[list[Piece]] = [[] for _ in range(len(offsets) + 1)]
+    index = position = 0
+    for piece in pieces:
+        start, end = position, position + len(piece.text)
+        while index < len(offsets) and offsets[index] <= start and (piece.text or index % 2 or offsets[index] < start):
+            index += 1
+        # An entity cannot be cut.
+        while index < len(offsets) and offsets[index] < end and piece.raw == piece.text:
+            stretches[index].append(plain(piece.text[position - start : offsets[index] - start]))
+            index, position = index + 1, offsets[index]
+        stretches[index].append(piece if position == start else plain(piece.text[position - start :]))
+        position = end
+    return stretches
+
+
+def passages(offset: int, pieces: Sequence[Piece], escape: Escape) -> Iterator[Passage]:
+    """A block's passages. A forced line break ends one unless the sentence runs on, and so does each link of a menu."""
+    ends = [*(_link_ends(pieces) or _line_ends(pieces)), len(pieces)]
+    for start, end in zip([0, *ends], ends, strict=False):
+        if start < end:
+            yield Passage(offset, pieces[start:end], escape)
+            offset += len(raw_of(pieces[start:end]))
+
+
+def _line_ends(pieces: Sequence[Piece]) -> list[int]:
+    ends, following = [], ""
+    for index in reversed(range(len(pieces))):
+        if pieces[index].kind is Kind.BREAK:
+            if not following.islower():
+                ends.append(index + 1)
+            following = ""
+        following = pieces[index].text.lstrip()[:1] or following
+    return ends[::-1]
+
+
+def _link_ends(pieces: Sequence[Piece]) -> list[int]:
+    """Where each link ends, if there are several and no word stands outside them."""
+    ends, in_link = [], False
+    for index, piece in enumerate(pieces):
+        if piece.name == "a":
+            in_link = piece.kind is Kind.OPEN
+            ends += [] if in_link else [index + 1]
+        elif not in_link and has_words(piece.text):
+            return []
+    return sorted({*ends[:-1], *_line_ends(pieces)})

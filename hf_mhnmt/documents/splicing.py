@@ -1,0 +1,198 @@
+"""Take the sentences out of a file's parts, and put their translations back."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+import regex
+
+from .alignment import Markup
+from .glossary import Glossary
+from .literals import FIRST_TOKEN, SYMBOL, TOKEN, TOKEN_COUNT, TOKENS, find_literals, protect
+from .parts import Encoded, Kind, NewDocument, Part, Passage, Piece, cut_at, plain, raw_of, text_of
+from .sentences import Span, pieces_that_fit, sentence_spans, trimmed
+
+_PROSE = regex.compile(r"\p{L}\p{M}*\p{L}|\p{Lo}")  # a lone letter, as in 4B, is a label
+_AROUND_TOKENS = regex.compile(f"([{TOKENS}])")
+_SEPARATORS = "|·•"
+_BRACKETS = {"(": ")", "[": "]"}
+
+
+class Sentence(NamedTuple):
+    """
+    Attributes:
+        text: One line without markup. Each literal in it is one character, a key of `literals`.
+        phrases: Those whose own translations are needed to put the markup back.
+    """
+
+    text: str
+    offset: int
+    literals: Mapping[str, str]
+    phrases: Sequence[str]
+
+    def shown(self, text: str) -> str:
+        """This sentence or a translation of it, with the literals written out."""
+        return TOKEN.sub(lambda token: self.literals.get(token[0], ""), text)
+
+
+class Rendering(NamedTuple):
+    """A sentence's translation, which holds each of its literals once, and those of its phrases."""
+
+    text: str
+    glosses: Mapping[str, str]
+
+
+class Splitter(NamedTuple):
+    language: str
+    fits: Callable[[str], bool] = lambda sentence: True
+    split: bool = True  # False takes a passage as one sentence
+    glossary: Glossary | None = None
+    space: str = " "  # goes between sentences that had nothing between them
+
+
+class Splice(NamedTuple):
+    """A part's sentences. `write` takes a rendering of each from its argument, and gives the part's new text."""
+
+    sentences: Sequence[Sentence | NewDocument]
+    write: Callable[[Iterator[Rendering]], str]
+
+
+def splice(part: Part, splitter: Splitter) -> Splice:
+    if isinstance(part, str):
+        return Splice((), lambda _: part)
+    if isinstance(part, NewDocument):
+        return Splice([part], lambda _: "")
+    if isinstance(part, Encoded):
+        inner = splice_all(part.parts, splitter)
+        located = [
+            each._replace(offset=part.offset) if isinstance(each, Sentence) else each for each in inner.sentences
+        ]
+        return Splice(located, lambda renderings: part.encode(inner.write(renderings)))
+    passage = _SplitPassage(part, splitter)
+    nested = (sentence for inner in passage.inner.values() for sentence in inner.sentences)
+    return Splice([*passage.sentences, *nested], passage.write)
+
+
+def splice_all(parts: Iterable[Part], splitter: Splitter) -> Splice:
+    splices = [splice(part, splitter) for part in parts]
+    sentences = [sentence for each in splices for sentence in each.sentences]
+    return Splice(sentences, lambda renderings: "".join(each.write(renderings) for each in splices))
+
+
+class _SplitPassage:
+    def __init__(self, passage: Passage, splitter: Splitter) -> None:
+        self.escape, self.space = passage.escape, splitter.space
+        pieces = passage.pieces
+        if splitter.glossary:
+            pieces = protect(pieces, partial(splitter.glossary.find, escape=passage.escape))
+        numbers = count()
+        pieces = [
+            piece._replace(text=chr(FIRST_TOKEN + next(numbers) % TOKEN_COUNT)) if piece.kind is Kind.LITERAL else piece
+            for piece in protect(pieces, find_literals)
+        ]
+        self.inner = {id(piece): splice_all(piece.inner, splitter) for piece in pieces if piece.inner is not None}
+        # Gaps and sentences take turns.
+        self.stretches = cut_at(pieces, [offset for span in _sentence_spans(pieces, splitter) for offset in span])
+        for index in range(1, len(self.stretches), 2):
+            _take_partners(*self.stretches[index - 1 : index + 2])
+            _set_last_symbol_aside(self.stretches[index])
+
+        self.sentences: list[Sentence] = []
+        offset = passage.offset
+        for index, stretch in enumerate(self.stretches):
+            if index % 2:
+                text = text_of(stretch)
+                literals = {piece.text: _shown(piece) for piece in stretch if piece.kind is Kind.LITERAL}
+                phrases = Markup(stretch).phrases() if _has_markup(stretch) else []
+                self.sentences.append(Sentence(trimmed(text, 0, len(text)).of(text), offset, literals, phrases))
+            offset += len(raw_of(stretch))
+
+    def write(self, renderings: Iterator[Rendering]) -> str:
+        pieces, changed = list(self.stretches[0]), False
+        for index, sentence in enumerate(self.sentences):
+            before, stretch, after = self.stretches[2 * index : 2 * index + 3]
+            rendering = next(renderings)
+            if rendering.text != sentence.text:
+                changed = True
+                stretch = [plain(self.space)] * bool(index and not before) + _translated(stretch, rendering)
+            pieces += stretch + after
+        inner = {key: each.write(renderings) for key, each in self.inner.items()}
+
+        written, starts_line = [], True
+        for piece in pieces:
+            if piece.kind is Kind.TEXT and not piece.raw:
+                written.append(self.escape(piece.text, starts_line))
+            else:
+                written.append(inner.get(id(piece), piece.rewritten if changed and piece.rewritten else piece.raw))
+            starts_line = piece.kind in (Kind.WRAP, Kind.BREAK) or (starts_line and not written[-1].strip())
+        return "".join(written)
+
+
+def _shown(literal: Piece) -> str:
+    inner = literal.inner or ()
+    return inner[0] if len(inner) == 1 and isinstance(inner[0], str) else literal.raw
+
+
+def _has_markup(pieces: Sequence[Piece]) -> bool:
+    return any(piece.kind not in (Kind.TEXT, Kind.LITERAL) for piece in pieces)
+
+
+def _translated(source: Sequence[Piece], rendering: Rendering) -> list[Piece]:
+    """The model's text is in pieces that have no raw form."""
+    literals = {piece.text: piece for piece in source if piece.kind is Kind.LITERAL}
+    pieces = Markup(source).put_into(*rendering) if _has_markup(source) else [Piece(Kind.TEXT, "", rendering.text)]
+    result = []
+    for piece in pieces:
+        if piece.kind is Kind.TEXT and not piece.raw:
+            result += [literals.get(text) or Piece(Kind.TEXT, "", text) for text in _AROUND_TOKENS.split(piece.text)]
+        else:
+            result.append(piece)
+    return result
+
+
+def _sentence_spans(pieces: Sequence[Piece], splitter: Splitter) -> Iterator[Span]:
+    text = text_of(pieces)
+    symbols = "".join(piece.text for piece in pieces if piece.name == SYMBOL)
+    # To the sentence splitter a literal is a name, and an emoji is nothing.
+    spoken = text.translate(dict.fromkeys(map(ord, symbols), " ")) if symbols else text
+    whole = trimmed(spoken, 0, len(text))
+    for sentence in sentence_spans(TOKEN.sub("Q", spoken), whole, splitter.language) if splitter.split else [whole]:
+        for span in pieces_that_fit(spoken, sentence, splitter.fits):
+            if _PROSE.search(spoken, *span):
+                yield _without_brackets(spoken, span)
+
+
+def _without_brackets(text: str, span: Span) -> Span:
+    """Models drop brackets that enclose a whole sentence, and close those that it leaves open. Separators go too."""
+    start, end = span
+    start, end = trimmed(text, start + (text[start] in _SEPARATORS), end - (text[end - 1] in _SEPARATORS))
+    for opening, closing in _BRACKETS.items():
+        inside = text[start + 1 : end - 1]
+        if opening not in inside and closing not in inside:
+            first, last = text[start] == opening, text[end - 1] == closing
+            start, end = trimmed(text, start + first, end - last)
+    return Span(start, end)
+
+
+def _take_partners(before: list[Piece], sentence: list[Piece], after: list[Piece]) -> None:
+    """Move into the sentence each tag at its edge whose partner is inside it, so that the pair can move as one."""
+    opened: list[str] = []
+    for piece in list(sentence):
+        if piece.kind is Kind.OPEN:
+            opened.append(piece.name)
+        elif piece.kind is Kind.CLOSE and opened:
+            opened.pop()
+        elif piece.kind is Kind.CLOSE and before and (before[-1].kind, before[-1].name) == (Kind.OPEN, piece.name):
+            sentence.insert(0, before.pop())
+    while opened and after and (after[0].kind, after[0].name) == (Kind.CLOSE, opened.pop()):
+        sentence.append(after.pop(0))
+
+
+def _set_last_symbol_aside(sentence: list[Piece]) -> None:
+    """An emoji just before the full stop is no part of the grammar, and would only confuse the model."""
+    if len(sentence) > 2 and sentence[-2].name == SYMBOL and not sentence[-1].text.strip(".!?…"):
+        before = sentence[-3]
+        if before.kind is Kind.TEXT and before.raw == before.text:
+            kept = before.raw.rstrip(" ")
+            sentence[-3:-1] = plain(kept), Piece(Kind.POINT, before.raw[len(kept) :] + sentence[-2].raw)

@@ -1,0 +1,229 @@
+"""Translate a chunk of sentences, check each, and try those that fail in other ways."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ..documents.literals import is_symbol
+from ..documents.sentences import Span, has_words, pieces_that_fit
+from ..documents.splicing import Rendering, Sentence
+from ..errors import InputError
+from ..languages import base_language
+from ..models.sentence_decoder import Hypothesis, SentenceDecoder
+from ..models.two_pass import Observer, Passes, two_passes
+from ..report import Versions
+from .capitals import Calmed, calm
+from .checks import NOTHING, UNREADABLE, Fault, faults
+from .masking import Masked, Wording, mask
+from .vocabulary import Vocabulary
+
+LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
+
+
+class Retry(NamedTuple):
+    wording: Wording
+    other_search: bool = False
+    in_halves: bool = False
+
+
+# In the order in which they are tried. One that would ask the model the same thing again is passed over.
+RETRIES = (
+    Retry(Wording("codes", tidy=True)),
+    Retry(Wording("numbers", tidy=True, hides_numbers=True)),
+    Retry(Wording(), other_search=True),
+    Retry(Wording(), in_halves=True),
+    Retry(Wording(tidy=True, drops_literals=True)),
+)
+
+
+class Attempt(NamedTuple):
+    masked: Masked
+    hypothesis: Hypothesis
+    faults: list[Fault]
+
+    @property
+    def weight(self) -> int:
+        return sum(fault.weight for fault in self.faults)
+
+
+class Outcome(NamedTuple):
+    """
+    Attributes:
+        renderings: Best first, and `hypotheses` likewise. A sentence that the model was not shown has none of those.
+        masked: As the model read and wrote it in the two passes.
+    """
+
+    sentence: Sentence
+    renderings: list[Rendering]
+    hypotheses: list[Hypothesis]
+    faults: list[str]
+    draft: str
+    masked: Versions | None
+
+
+@dataclass
+class _Job:
+    """A sentence that the model is shown."""
+
+    sentence: Sentence
+    calmed: Calmed
+    masked: Masked
+    passes: Passes
+    earlier: Sequence[Passes]
+    best: Attempt
+    asked: set[tuple[bool, tuple[str, ...]]]
+
+
+class ChunkTranslator:
+    """`build_decoder` takes changes to the search's options."""
+
+    def __init__(self, build_decoder: Callable[..., SentenceDecoder], context: bool) -> None:
+        self.build_decoder, self.context = build_decoder, context
+        self.decoder = build_decoder()
+        self.vocabulary = Vocabulary(self.decoder.codec)
+        self.languages = plain_language(self.decoder.codec.src_lang), plain_language(self.decoder.codec.tgt_lang)
+        self._window = getattr(self.decoder.model.config, "window", 0)
+        self._carried: Sequence[Passes] = ()
+
+    @cached_property
+    def _other_search(self) -> SentenceDecoder:
+        beams = 1 if self.decoder.options["num_beams"] > 1 else 4
+        return self.build_decoder(num_beams=beams, num_return_sequences=1, no_repeat_ngram_size=4)
+
+    @cached_property
+    def _greedy(self) -> SentenceDecoder:
+        return self.build_decoder(num_beams=1, num_return_sequences=1)
+
+    def __call__(self, documents: Sequence[Sequence[Sentence]], observer: Observer) -> list[list[Outcome]]:
+        """The first document goes on from the last one of the previous call."""
+        prepared = [[self._prepare(sentence) for sentence in document] for document in documents]
+        shown = [[each for each in document if _is_readable(each[-1])] for document in prepared]
+        before = [self._carried, *[()] * (len(documents) - 1)]
+        texts = [[masked.text for *_, masked in document] for document in shown]
+        jobs: dict[int, _Job] = {}
+        for document, done, found in zip(
+            shown, before, two_passes(self.decoder, texts, self.context, observer, before), strict=True
+        ):
+            for (sentence, calmed, masked), passes in zip(document, found, strict=True):
+                best = self._better_pass(masked, [passes])
+                jobs[id(sentence)] = _Job(sentence, calmed, masked, passes, done, best, {(False, (masked.text,))})
+                done = [*done, passes][-self._window :] if self._window else ()
+            self._carried = done
+
+        for retry in RETRIES:
+            self._retry([job for job in jobs.values() if self._is_worth_retrying(job.best)], retry)
+        glosses = self._glosses(
+            [text for job in jobs.values() for text in (*job.sentence.phrases, *job.calmed.phrases())]
+        )
+        return [
+            [self._outcome(jobs[id(each)], glosses) if id(each) in jobs else self._copied(each) for each in document]
+            for document in documents
+        ]
+
+    def _prepare(self, sentence: Sentence) -> tuple[Sentence, Calmed, Masked]:
+        calmed = calm(sentence.text, self.vocabulary)
+        return sentence, calmed, mask(calmed.text, sentence.literals, self.vocabulary, Wording())
+
+    def _better_pass(self, masked: Masked, pieces: Sequence[Passes]) -> Attempt:
+        """The revision, unless the draft has fewer faults."""
+        final, draft = _joined([p.final[0] for p in pieces]), _joined([p.draft[0] for p in pieces])
+        attempt = Attempt(masked, final, list(faults(masked, final, self.languages)))
+        if not attempt.faults:
+            return attempt
+        return min(attempt, Attempt(masked, draft, list(faults(masked, draft, self.languages))), key=lambda a: a.weight)
+
+    def _is_worth_retrying(self, attempt: Attempt) -> bool:
+        """Not if it was the user who cut it short."""
+        was_cut = "eos_token_id" in self.decoder.options or (
+            self.decoder.stated_limit and attempt.hypothesis.unfinished
+        )
+        return bool(attempt.faults) and not was_cut
+
+    def _retry(self, jobs: list[_Job], retry: Retry) -> None:
+        asked = []
+        for job in jobs:
+            masked = mask(job.calmed.text, job.sentence.literals, self.vocabulary, retry.wording)
+            texts = _halves(masked.text) if retry.in_halves else (masked.text,)
+            if (retry.other_search, texts) not in job.asked and _is_readable(masked):
+                job.asked.add((retry.other_search, texts))
+                asked.append((job, masked, texts))
+        if not asked:
+            return
+        decoder = self._other_search if retry.other_search else self.decoder
+        documents, before = [texts for *_, texts in asked], [job.earlier for job, *_ in asked]
+        for (job, masked, _), pieces in zip(
+            asked, two_passes(decoder, documents, self.context, Observer(), before), strict=True
+        ):
+            attempt = self._better_pass(masked, pieces)
+            # An emoji is right wherever it stands.
+            if retry.wording.drops_literals and all(is_symbol(job.sentence.shown(t)) for t in masked.hidden.values()):
+                attempt = self._better_pass(masked._replace(hidden={}), pieces)._replace(masked=masked)
+            if attempt.weight < job.best.weight and not attempt.hypothesis.unfinished:
+                job.best = attempt
+
+    def _glosses(self, phrases: list[str]) -> dict[str, str]:
+        masks = {text: mask(calm(text, self.vocabulary).text, {}, self.vocabulary, Wording()) for text in phrases}
+        masks = {text: masked for text, masked in masks.items() if _is_readable(masked)}
+        if not masks:
+            return {}
+        found = self._greedy(
+            self.decoder.codec.source_inputs([masked.text for masked in masks.values()]), Observer().advance
+        )
+        return {
+            text: masked.restore(best.text) for (text, masked), (best, *_) in zip(masks.items(), found, strict=True)
+        }
+
+    def _outcome(self, job: _Job, glosses: Mapping[str, str]) -> Outcome:
+        sentence, (masked, best, found) = job.sentence, job.best
+        own = {text: glosses[text] for text in sentence.phrases if text in glosses}
+
+        def restored(masked: Masked, hypothesis: Hypothesis) -> str:
+            if not masked.without_stand_ins(hypothesis.text).strip():
+                return sentence.text
+            return job.calmed.restore(masked.restore(hypothesis.text), glosses)
+
+        others = job.passes.final[1:]
+        texts = [
+            sentence.text if NOTHING in found else restored(masked, best),
+            *(restored(job.masked, h) for h in others),
+        ]
+        return Outcome(
+            sentence,
+            [Rendering(text, own) for text in texts],
+            [best, *others],
+            [sentence.shown(fault.message) for fault in found if fault.message],
+            restored(job.masked, job.passes.draft[0]),
+            Versions(job.masked.text, job.passes.draft[0].text, job.passes.final[0].text),
+        )
+
+    def _copied(self, sentence: Sentence) -> Outcome:
+        warnings = [UNREADABLE.message] * (sum(map(str.isalpha, sentence.text)) > LONGEST_NAME)
+        return Outcome(
+            sentence, [Rendering(sentence.text, {})] * self.decoder.hypothesis_count, [], warnings, sentence.text, None
+        )
+
+
+def plain_language(code: str | None) -> str:
+    """The language of a model's own code, which need not be a standard one."""
+    try:
+        return base_language(code or "en")
+    except InputError:
+        return "en"
+
+
+def _is_readable(masked: Masked) -> bool:
+    return has_words(masked.without_stand_ins(masked.text))
+
+
+def _joined(hypotheses: Sequence[Hypothesis]) -> Hypothesis:
+    texts, ids, unfinished = zip(*((each.text, each.ids, each.unfinished) for each in hypotheses), strict=True)
+    return Hypothesis(" ".join(texts), [id_ for each in ids for id_ in each], any(unfinished))
+
+
+def _halves(text: str) -> tuple[str, ...]:
+    if text.count(" ") < 5:
+        return (text,)
+    return tuple(
+        span.of(text) for span in pieces_that_fit(text, Span(0, len(text)), lambda piece: len(piece) < len(text))
+    )

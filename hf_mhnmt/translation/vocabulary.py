@@ -1,0 +1,53 @@
+"""What a model can read."""
+
+import unicodedata
+
+import regex
+
+from ..documents.literals import TOKEN
+from ..models.sentence_codec import SentenceCodec
+
+# What a character may be replaced with if the vocabulary lacks it.
+_PLAINER = {
+    **dict.fromkeys("‘’‚‹›ʼ", "'"),
+    **dict.fromkeys("“”„«»", '"'),
+    **dict.fromkeys("‐‑‒–—―", "-"),
+    **dict.fromkeys("\xad\u200b\u2060\ufeff", ""),  # hints for breaking lines, which mean nothing in another word
+}
+_UNUSUAL = regex.compile(r"[^A-Za-z0-9\s]")
+
+
+class Vocabulary:
+    def __init__(self, codec: SentenceCodec) -> None:
+        self.codec = codec
+        self._overhead = len(codec.encode_sources([""])[0])
+        self._spelled: dict[str, bool] = {}
+
+    def length(self, text: str) -> int:
+        """In tokens, without the prefix and the end token."""
+        return len(self.codec.encode_sources([text])[0]) - self._overhead
+
+    def is_common(self, word: str) -> bool:
+        """Whether this is an everyday word, and not a name or an acronym."""
+        return self.length(word.lower()) == 1 < self.length(word.upper())
+
+    def readable(self, text: str) -> str:
+        """`text` with its accents composed, and with plain punctuation where the vocabulary has no other."""
+        if text.isascii():
+            return text
+        composed = unicodedata.normalize("NFC", text)
+        return "".join(_PLAINER[c] if c in _PLAINER and not self._spells(c) else c for c in composed)
+
+    def lacking(self, text: str) -> set[str]:
+        return {c for c in set(_UNUSUAL.findall(text)) if TOKEN.match(c) or not self._spells(c)}
+
+    def _spells(self, character: str) -> bool:
+        if character not in self._spelled:
+            tokenizer, (ids,) = self.codec.tokenizer, self.codec.encode_sources([character])
+            # A tokenizer may turn a ligature or a wide comma into the plain thing, but not ½ into 12 or ² into 2.
+            is_variant = (
+                unicodedata.category(character) in ("Ll", "Lu", "Lo") or unicodedata.category(character)[0] == "P"
+            )
+            known = tokenizer.unk_token_id not in ids
+            self._spelled[character] = known and (is_variant or character in tokenizer.decode(ids))
+        return self._spelled[character]
