@@ -3,11 +3,16 @@
 import io
 import os
 import shutil
+import signal
+from pathlib import Path
 
 import pytest
 
 from hf_mhnmt.atomic import write_file
 from hf_mhnmt.cli import main
+from hf_mhnmt.cli import translate as command
+from hf_mhnmt.cli.model_options import open_pipeline
+from hf_mhnmt.models.sentence_decoder import SentenceDecoder
 
 ENGLISH = "I bought a lamp. The roof is green.\n\nThe window is open.\n"
 GERMAN = "Ich habe eine Lampe gekauft. Das Dach ist grün.\n\nDas Fenster ist offen.\n"
@@ -57,6 +62,65 @@ def test_several_files_go_to_a_folder(translate, tmp_path):
     assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == {"a.txt": GERMAN, "empty.txt": ""}
 
 
+def test_the_extension_or_an_option_chooses_the_format(translate, tmp_path):
+    page = "<p>The roof is green.</p><script>The roof is green.</script>"
+    (tmp_path / "page.HTML").write_text(page)
+    expected = (0, page.replace("The roof is green", "Das Dach ist grün", 1))
+    assert translate("page.HTML")[:2] == translate("--format", "html", stdin=page.encode())[:2] == expected
+
+
+def test_a_bad_file_does_not_stop_a_folder(translate, tmp_path, monkeypatch):
+    for name, content in {
+        "bad.txt": b"\x89PNG\0\0\0\r",
+        "deep/c.md": b"# The roof is green.",
+        "d.png": b"",
+        ".e.txt": b"",
+    }.items():
+        write_file(tmp_path / name, content)
+    loads = []
+    monkeypatch.setattr(command, "open_pipeline", lambda arguments: loads.append(1) or open_pipeline(arguments))
+    for _ in range(2):  # the second run does not translate the first one's output
+        status, _, err = translate(".", "-o", "de")
+        assert status == 2 and "bad.txt: this is not a text file" in err and "1 of 3 files were not" in err
+    written = {str(path.relative_to(tmp_path)): path.read_text() for path in tmp_path.glob("de/**/*.*")}
+    assert written == {"de/a.txt": GERMAN, "de/deep/c.md": "# Das Dach ist grün."}
+    assert len(loads) == 2
+
+
+def test_a_file_past_the_limit_is_refused_unread(translate, tmp_path):
+    with (tmp_path / "big.md").open("wb") as file:
+        file.truncate(10**7 + 1)
+    status, _, err = translate("big.md")
+    assert status == 2 and "big.md is larger than the limit of 10 MB" in err
+    assert "limit of 10 MB" in translate("--format", "markdown", stdin=b"a" * (10**7 + 1))[2]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interruption_leaves_the_old_output_and_nothing_else(translate, tmp_path, monkeypatch, stop):
+    (tmp_path / "out.txt").write_text("old")
+    monkeypatch.setattr(SentenceDecoder, "_generate", lambda *_: signal.raise_signal(stop))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    try:
+        status, _, err = translate("a.txt", "-o", "out.txt")
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    assert status == 1 and "interrupted" in err
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.txt": ENGLISH, "out.txt": "old"}
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_a_full_disk_names_the_file(translate):
+    status, _, err = translate("a.txt", "-o", "/dev/full")
+    assert status == 1 and "Cannot write /dev/full: No space left" in err
+
+
+def test_a_glossary_and_a_report(translate, tmp_path):
+    (tmp_path / "terms.csv").write_text("The window is open,Es zieht\n")
+    status, out, _ = translate("a.txt", "--glossary", "terms.csv", "--report", "page.html")
+    assert (status, out) == (0, GERMAN.replace("Das Fenster ist offen", "Es zieht"))
+    assert "Dach" in (tmp_path / "page.html").read_text()
+
+
 def test_a_warning_names_the_line_and_fails_a_strict_run(translate, smoke_transformer, tmp_path):
     mute = shutil.copytree(smoke_transformer, tmp_path / "mute")
     (mute / "generation_config.json").write_text(
@@ -72,7 +136,10 @@ def test_a_warning_names_the_line_and_fails_a_strict_run(translate, smoke_transf
     ("arguments", "message"),
     [
         (["missing.txt"], "Cannot read missing.txt"),
-        (["."], "Cannot read ."),
+        (["."], "is a folder. Give -o"),
+        (["a.txt", "--report", "a.txt"], "would be overwritten"),
+        (["a.txt", "--glossary", "terms.csv"], "Cannot read terms.csv"),
+        (["a.txt", "--format", "po"], "a.txt, line 1: this is not a line of a gettext catalogue"),
         (["a.txt", "-o", "a.txt"], "would be overwritten"),
         (["a.txt", "-o", "a.txt/b.txt"], "is not a folder"),
         (["a.txt", "--to", "fr"], "target language is de, not fr"),

@@ -124,6 +124,38 @@ def test_a_legacy_file_needs_its_encoding_and_comes_back_as_utf8():
 
 
 @pytest.mark.parametrize(
+    ("text", "encoding", "hints"),
+    [
+        ("A “naïve” café – 5 €, don’t…", "cp1252", {"language": "en"}),
+        ("Größe und Übermaß", "cp1252", {"language": "de"}),
+        ("Żółta łódź", "cp1250", {"language": "pl"}),
+        ("Старая лодка", "cp1251", {"language": "ru"}),
+        ("Старая лодка", "koi8-r", {"language": "en", "declared": "KOI8-R"}),
+        ("A café", "utf-8", {"declared": "iso-8859-1"}),
+        ("A café", "utf-16-le", {}),
+        ("A café", "utf-16-be", {}),
+    ],
+)
+def test_an_encoding_is_told_from_the_bytes_the_declaration_or_the_language(text, encoding, hints):
+    assert decode(text.encode(encoding), "file", **hints).text == text
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *("I don’t like the café.".encode(encoding) for encoding in ("mac-roman", "gb18030")),
+        "A café".encode("cp437"),
+        "From Łódź".encode("cp1250"),
+        "The word лодка".encode("cp1251"),
+        "Zoë’s".encode() + " café".encode("cp1252"),
+    ],
+)
+def test_an_ambiguous_file_is_refused(data):
+    with pytest.raises(InputError, match="--encoding"):
+        decode(data, "file", language="en")
+
+
+@pytest.mark.parametrize(
     ("data", "encoding", "message"), [(b"PK\0\0", None, "not a text file"), (b"a", "utf-9", "no text encoding")]
 )
 def test_what_is_not_text_is_refused(data, encoding, message):

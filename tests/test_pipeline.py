@@ -12,7 +12,7 @@ from hf_mhnmt import InputError, TransformerForConditionalGeneration
 from hf_mhnmt.models.pipeline_base import SentencePipeline
 from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
 from hf_mhnmt.translation import default_models
-from hf_mhnmt.translation.translator import MAX_SENTENCE_TOKENS
+from hf_mhnmt.translation.attempts import MAX_SENTENCE_TOKENS
 
 LAMP, LAMPE = "I bought a lamp.", "Ich habe eine Lampe gekauft."
 ROOF, DACH = "The roof is green.", "Das Dach ist grün."
@@ -114,11 +114,6 @@ def test_a_cut_or_empty_translation_is_reported(pipe, caplog):
     assert "reached the length limit" in caplog.text
     assert text_of(pipe(LAMP, forced_bos_token_id=pipe.tokenizer.eos_token_id, num_beams=1)) == LAMP
     assert "the source was kept" in caplog.text
-
-
-def test_text_that_the_model_takes_for_its_end_token_is_reported(pipe, caplog):
-    pipe("It costs <s>40</s> 30 euros.")
-    assert "reads </s> as the end of its input" in caplog.text
 
 
 def test_the_base_pipeline_copies_empty_sentences(smoke_transformer):

@@ -116,7 +116,7 @@ class Markup:
         """The translation in pieces, with the markup between them."""
         words = len(_WORD.findall(translation))
         markup = self
-        if self._least_words() > words and not any(piece.name == "a" for piece in self.pieces):
+        if self._least_words() > words and all(map(_may_be_empty, self.pieces)):
             markup = Markup(self.pieces, deepest=0)
             markup._merge_clauses(words)
         # A cue or a link must not be empty, so it says its own phrase again.
@@ -166,6 +166,11 @@ def matching_span(source: str, span: Span, translation: str, gloss: str) -> Span
     return None if words is None else Span(target.words[words[0]].start, target.words[words[-1]].end)
 
 
+def _may_be_empty(piece: Piece) -> bool:
+    """An empty link is lost, and Markdown has no empty emphasis."""
+    return piece.kind is not Kind.OPEN or (piece.name != "a" and piece.raw.startswith(("<", "{")))
+
+
 def _prose(text: str) -> str:
     return " ".join(TOKEN.sub(" ", text).split())
 
@@ -187,7 +192,7 @@ def _trigrams(word: str) -> set[str]:
     return {padded[index : index + 3] for index in range(len(word))}
 
 
-def _likeness(first: str, second: str) -> float:
+def likeness(first: str, second: str) -> float:
     """From 0 to 1. Inflected forms and the parts of a compound count."""
     ours, theirs = _trigrams(first), _trigrams(second)
     is_part = min(len(first), len(second)) > 3 and (first in second or second in first)
@@ -213,7 +218,7 @@ class _Target:
             if TOKEN.match(word):
                 return 3.0 * (word in expected)
             weight = 1.0 if word[0].isdigit() else min(len(word) + 1, 8) / 8
-            return weight * max((_likeness(word.casefold(), other) for other in expected), default=0.0)
+            return weight * max((likeness(word.casefold(), other) for other in expected), default=0.0)
 
         return [evidence(span.of(self.text)) for span in self.words]
 

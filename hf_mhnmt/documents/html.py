@@ -127,15 +127,21 @@ class Flow:
         attributes = {match["name"].lower(): match for match in _ATTRIBUTE.finditer(raw, 1 + len(name))}
         values = {key: (match["value"] or "").lower() for key, match in attributes.items()}
         translates = self._allows_translation(name, values)
-        if is_empty := name in _VOID or raw.endswith("/>"):
+        if is_empty := name in _VOID or _closes_itself(raw):
             kind = Kind.BREAK if name == "br" else Kind.POINT
         else:
             kind = Kind.OPEN if name in _PHRASING else Kind.POINT
             if len(self._open) >= MAX_NESTING:
                 raise FormatError(offset, f"elements are nested more than {MAX_NESTING} deep")
-            self._open.append(_Element(name, translates and name not in _KEPT))
         inner = self._with_attributes(name, raw, offset, attributes) if translates else None
-        self.add(Piece(kind, raw, " " * (is_empty and name == "br"), name, inner))
+        piece = Piece(kind, raw, " " * (name == "br"), name, inner)
+        # An inline element that is kept takes its tags along, and stands in the sentence as one word.
+        if name not in _INLINE:
+            self.add(piece)
+        if not is_empty:
+            self._open.append(_Element(name, translates and name not in _KEPT))
+        if name in _INLINE:
+            self.add(piece)
 
     def _end_implied(self, name: str) -> None:
         depth = len(self._open)
@@ -196,8 +202,14 @@ class Flow:
             before = self._pieces[-1].text if self._pieces else ""
             # A superscript is a footnote, unless it follows a number or a unit.
             is_note = raw[:4].lower() == "<sup" and not re.search(r"\d$|\b\w\w?$", before[-4:])
-            self._pieces.append(Piece(Kind.POINT if is_note or _ASIDE.match(raw) else Kind.LITERAL, raw))
+            self._pieces.append(
+                Piece(Kind.POINT if is_note or _ASIDE.match(raw) or raw[0] != "<" else Kind.LITERAL, raw)
+            )
             self._kept = []
+
+
+def _closes_itself(tag: str) -> bool:
+    return tag.endswith("/>") and "=" not in re.split(r"[\s\"']", tag)[-1]
 
 
 def _quoted_if_needed(value: str) -> str:
@@ -214,7 +226,7 @@ def html_parts(text: str, offset: int, flow: Flow) -> Iterator[Part]:
         flow.add(*text_pieces(text[position : match.start()]))
         ends_block = flow.add_markup(match[0], offset + match.start())
         position = match.end()
-        if (name := (match["name"] or "").lower()) in _RAW_TEXT and not match["end"]:
+        if (name := (match["name"] or "").lower()) in _RAW_TEXT and not match["end"] and not _closes_itself(match[0]):
             closing = re.compile(rf"(?i)</{name}(?![^\s/>])|\Z").search(text, position)
             assert closing is not None
             flow.add(Piece(Kind.POINT, text[position : closing.start()]))

@@ -56,9 +56,9 @@ Finder = Callable[[str], Iterable[Found]]
 def find_literals(text: str) -> Iterator[Found]:
     if not _HINT.search(text):
         return
-    closed = set(regex.findall(r"</([\w:-]+)>", text))
+    paired = set(regex.findall(r"</([\w:-]+)>", text)) & set(regex.findall(r"<([\w:-]+)", text))
     for match in _LITERAL.finditer(text):
-        if match["tag"] and match["name"] in closed and not match[0].endswith("/>"):
+        if match["tag"] and match["name"] in paired and not match[0].endswith("/>"):
             piece = Piece(Kind.CLOSE if match[0][1] == "/" else Kind.OPEN, "", name=f"<{match['name']}")
         else:
             piece = Piece(Kind.LITERAL, "", name=SYMBOL if match[SYMBOL] else "")

@@ -30,6 +30,7 @@ _TITLE = re.compile(r"""\s"([^"\\\n]+)"\s*\)$""")
 
 def _escape(text: str, starts_line: bool) -> str:
     text = _SPECIAL.sub(r"\\\g<0>", text)
+    text = text[:-2] + "&#92;" if text.endswith("\\") else text  # a table would read it with the next bar
     return _BLOCK_START.sub(r"\1\\\2", text) if starts_line else text
 
 

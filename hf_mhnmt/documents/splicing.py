@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import count
+from itertools import count, pairwise
 from typing import NamedTuple
 
 import regex
@@ -15,6 +15,9 @@ from .sentences import Span, pieces_that_fit, sentence_spans, trimmed
 
 _PROSE = regex.compile(r"\p{L}\p{M}*\p{L}|\p{Lo}")  # a lone letter, as in 4B, is a label
 _AROUND_TOKENS = regex.compile(f"([{TOKENS}])")
+_SMILES = (":)", ";)", ":-)", ";-)")
+# In messages an emoji often stands for the full stop.
+_EMOJI_AS_STOP = regex.compile(r"(?<=\S \S+ \S*\p{Ll} ?)\x00(?=[\x00 ]+\p{Lu}\S* \S)")
 _SEPARATORS = "|·•"
 _BRACKETS = {"(": ")", "[": "]"}
 
@@ -154,10 +157,15 @@ def _translated(source: Sequence[Piece], rendering: Rendering) -> list[Piece]:
 def _sentence_spans(pieces: Sequence[Piece], splitter: Splitter) -> Iterator[Span]:
     text = text_of(pieces)
     symbols = "".join(piece.text for piece in pieces if piece.name == SYMBOL)
-    # To the sentence splitter a literal is a name, and an emoji is nothing.
-    spoken = text.translate(dict.fromkeys(map(ord, symbols), " ")) if symbols else text
-    whole = trimmed(spoken, 0, len(text))
-    for sentence in sentence_spans(TOKEN.sub("Q", spoken), whole, splitter.language) if splitter.split else [whole]:
+    # To the sentence splitter an emoji is nothing, and a literal is a sign: a letter would be taken for an initial.
+    marked = text.translate(dict.fromkeys(map(ord, symbols), "\0")) if symbols else text
+    spoken = marked.replace("\0", " ")
+    signs = TOKEN.sub("€", spoken)
+    stops = [0, *(match.start() for match in _EMOJI_AS_STOP.finditer(marked if symbols else "")), len(text)]
+    found = (
+        each for ends in pairwise(stops) for each in sentence_spans(signs, trimmed(signs, *ends), splitter.language)
+    )
+    for sentence in found if splitter.split else [trimmed(spoken, 0, len(text))]:
         for span in pieces_that_fit(spoken, sentence, splitter.fits):
             if _PROSE.search(spoken, *span):
                 yield _without_brackets(spoken, span)
@@ -170,7 +178,7 @@ def _without_brackets(text: str, span: Span) -> Span:
     for opening, closing in _BRACKETS.items():
         inside = text[start + 1 : end - 1]
         if opening not in inside and closing not in inside:
-            first, last = text[start] == opening, text[end - 1] == closing
+            first, last = text[start] == opening, text[end - 1] == closing and not text.endswith(_SMILES, start, end)
             start, end = trimmed(text, start + first, end - last)
     return Span(start, end)
 

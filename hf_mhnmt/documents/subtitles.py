@@ -21,6 +21,7 @@ _PAIRED = re.compile(r"[<{](/?)(b|c|i|u|font|lang|ruby|rt)\b")
 _VOICE = re.compile(r"<v[ .][^>]*>")
 _SPEAKER = re.compile(r"\s*(?:(?:[-–—](?!-)|>>+)\s*(?:[A-Z][A-Z\d .'-]+:\s+)?|[A-Z][A-Z\d .'-]+:\s+)")
 _SENTENCE_END = re.compile(r"(?:[!?。！？♪♫\])]|(?<!\.)\.)[\"'”’]*$")
+_ELLIPSIS = r"(?:\.\.\.|…)"
 _PUNCTUATED = re.compile(r"[^\W\d][.!?。！？]")
 
 
@@ -55,7 +56,7 @@ def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None
 
 
 def _lines(text: str, entities: bool) -> Iterator[_Line]:
-    offset, cue, last_end, pause, voice = 0, None, 0.0, 0.0, None
+    offset, cue, last_end, pause, voice = 0, None, 0.0, 0.0, ""
     in_cue = False
     for (line, ending), (following, _) in pairwise(chain(split_lines(text), [("", "")])):
         if timing := _TIMING.match(line):
@@ -105,6 +106,16 @@ def _runs_on(line: _Line, following: _Line, punctuated: bool) -> bool:
     return punctuated and first[-1].isalnum() and first.isupper() == second.isupper()
 
 
+def _without_ellipses(pieces: list[Piece], cue_start: int) -> list[Piece]:
+    """Dots on either side of a cue's end only say that the sentence goes on, so they stay where they are."""
+    texts = [index for index, piece in enumerate(pieces) if piece.kind is Kind.TEXT]
+    last, first = max(i for i in texts if i < cue_start), min(i for i in texts if i >= cue_start)
+    for index, pattern in ((first, rf"\A(\s*{_ELLIPSIS}\s*)"), (last, rf"({_ELLIPSIS}\s*)\Z")):
+        if len(split := re.split(pattern, pieces[index].raw)) == 3:
+            pieces[index : index + 1] = plain(split[0]), Piece(Kind.POINT, split[1]), plain(split[2])
+    return pieces
+
+
 def _parts(text: str, lines: Iterator[_Line], escape: Escape) -> Iterator[Part]:
     punctuated = len(_PUNCTUATED.findall(text, 0, 20_000)) > text.count("-->", 0, 20_000) / 5
     longest = LONGEST_RUN if punctuated else LONGEST_UNPUNCTUATED_RUN
@@ -120,6 +131,8 @@ def _parts(text: str, lines: Iterator[_Line], escape: Escape) -> Iterator[Part]:
             # Lines that are each in tags of their own stay apart.
             stays = is_new_cue or (last.pieces[-1].kind, line.pieces[0].kind) == (Kind.CLOSE, Kind.OPEN)
             pieces += [Piece(Kind.BREAK if stays else Kind.WRAP, between, " "), *line.pieces]
+            if is_new_cue:
+                pieces = _without_ellipses(pieces, len(pieces) - len(line.pieces))
         else:
             yield from (Passage(start, pieces, escape), between)
             start, pieces, cues = line.start, list(line.pieces), 1

@@ -10,14 +10,27 @@ from ..documents.sentences import Span, has_words, pieces_that_fit
 from ..documents.splicing import Rendering, Sentence
 from ..errors import InputError
 from ..languages import base_language
-from ..models.sentence_decoder import Hypothesis, SentenceDecoder
+from ..models.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
 from ..models.two_pass import Observer, Passes, two_passes
 from ..report import Versions
 from .capitals import Calmed, calm
-from .checks import NOTHING, UNREADABLE, Fault, faults
+from .checks import (
+    INVENTED,
+    LOOP,
+    NOTHING,
+    SAME_HEADING,
+    UNREADABLE,
+    UNTRANSLATED,
+    Fault,
+    faults,
+    is_unrelated,
+    key_words,
+)
 from .masking import Masked, Wording, mask
 from .vocabulary import Vocabulary
 
+# Sentence-level models skip clauses of inputs much longer than those that they were trained on.
+MAX_SENTENCE_TOKENS = 100
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
 
 
@@ -73,6 +86,7 @@ class _Job:
     earlier: Sequence[Passes]
     best: Attempt
     asked: set[tuple[bool, tuple[str, ...]]]
+    expected: Sequence[str] = ()  # words, of which a retry must have one
 
 
 class ChunkTranslator:
@@ -84,7 +98,14 @@ class ChunkTranslator:
         self.vocabulary = Vocabulary(self.decoder.codec)
         self.languages = plain_language(self.decoder.codec.src_lang), plain_language(self.decoder.codec.tgt_lang)
         self._window = getattr(self.decoder.model.config, "window", 0)
+        self._most_tokens = min(MAX_SENTENCE_TOKENS, position_limit(self.decoder.model) // 2)
         self._carried: Sequence[Passes] = ()
+
+    def fits(self, sentence: str) -> bool:
+        """Whether the model can be given this at once."""
+        if len(sentence) < self._most_tokens and sentence.isascii() and not self.vocabulary.lacking(sentence):
+            return True
+        return self.vocabulary.length(mask(sentence, {}, self.vocabulary, Wording()).text) <= self._most_tokens
 
     @cached_property
     def _other_search(self) -> SentenceDecoder:
@@ -111,6 +132,15 @@ class ChunkTranslator:
                 done = [*done, passes][-self._window :] if self._window else ()
             self._carried = done
 
+        # A model that has lost its way once may next write something fluent that has nothing to do with the source.
+        lost = {
+            key: key_words(job.masked)
+            for key, job in jobs.items()
+            if {INVENTED, LOOP, UNTRANSLATED} & {*job.best.faults}
+        }
+        meanings = self._glosses([word for words in lost.values() for word in words])
+        for key, words in lost.items():
+            jobs[key].expected = [*words, *(meanings.get(word, "") for word in words)]
         for retry in RETRIES:
             self._retry([job for job in jobs.values() if self._is_worth_retrying(job.best)], retry)
         glosses = self._glosses(
@@ -145,7 +175,7 @@ class ChunkTranslator:
         for job in jobs:
             masked = mask(job.calmed.text, job.sentence.literals, self.vocabulary, retry.wording)
             texts = _halves(masked.text) if retry.in_halves else (masked.text,)
-            if (retry.other_search, texts) not in job.asked and _is_readable(masked):
+            if (retry.other_search, texts) not in job.asked and _is_readable(masked) and all(map(self.fits, texts)):
                 job.asked.add((retry.other_search, texts))
                 asked.append((job, masked, texts))
         if not asked:
@@ -159,7 +189,10 @@ class ChunkTranslator:
             # An emoji is right wherever it stands.
             if retry.wording.drops_literals and all(is_symbol(job.sentence.shown(t)) for t in masked.hidden.values()):
                 attempt = self._better_pass(masked._replace(hidden={}), pieces)._replace(masked=masked)
-            if attempt.weight < job.best.weight and not attempt.hypothesis.unfinished:
+            # Another wording of the source is no better than a copy of the first.
+            is_copy = attempt.hypothesis.text == masked.text and {UNTRANSLATED, SAME_HEADING} & {*job.best.faults}
+            is_void = is_copy or attempt.hypothesis.unfinished or is_unrelated(attempt.hypothesis.text, job.expected)
+            if attempt.weight < job.best.weight and not is_void:
                 job.best = attempt
 
     def _glosses(self, phrases: list[str]) -> dict[str, str]:
@@ -176,6 +209,7 @@ class ChunkTranslator:
 
     def _outcome(self, job: _Job, glosses: Mapping[str, str]) -> Outcome:
         sentence, (masked, best, found) = job.sentence, job.best
+        found = [INVENTED] if INVENTED in found else found
         own = {text: glosses[text] for text in sentence.phrases if text in glosses}
 
         def restored(masked: Masked, hypothesis: Hypothesis) -> str:
@@ -185,7 +219,7 @@ class ChunkTranslator:
 
         others = job.passes.final[1:]
         texts = [
-            sentence.text if NOTHING in found else restored(masked, best),
+            sentence.text if {NOTHING, INVENTED} & {*found} else restored(masked, best),
             *(restored(job.masked, h) for h in others),
         ]
         return Outcome(
@@ -198,7 +232,7 @@ class ChunkTranslator:
         )
 
     def _copied(self, sentence: Sentence) -> Outcome:
-        warnings = [UNREADABLE.message] * (sum(map(str.isalpha, sentence.text)) > LONGEST_NAME)
+        warnings = [UNREADABLE.message] * (_letters(sentence.text) > LONGEST_NAME)
         return Outcome(
             sentence, [Rendering(sentence.text, {})] * self.decoder.hypothesis_count, [], warnings, sentence.text, None
         )
@@ -213,7 +247,15 @@ def plain_language(code: str | None) -> str:
 
 
 def _is_readable(masked: Masked) -> bool:
-    return has_words(masked.without_stand_ins(masked.text))
+    """Not if it is all in another script, of which a vocabulary may have the odd letter."""
+    left = masked.without_stand_ins(masked.text)
+    return has_words(left) and (
+        len(masked.hidden) < 4 or _letters("".join(masked.hidden.values())) < 4 * _letters(left)
+    )
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _joined(hypotheses: Sequence[Hypothesis]) -> Hypothesis:

@@ -1,11 +1,12 @@
 """What went wrong with a sentence, in words for the user."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import regex
 
+from ..documents.alignment import likeness
 from ..documents.sentences import has_words
 from ..models.sentence_decoder import Hypothesis
 from ..models.two_pass import Observer
@@ -41,6 +42,7 @@ class Fault(NamedTuple):
 
 NOTHING = Fault(100, "the model gave no translation, so the source was kept.")
 UNREADABLE = Fault(100, "the model cannot read this script, so the source was kept.")
+INVENTED = Fault(50, "the model wrote something unrelated, so the source was kept.")
 CUT_OFF = Fault(10, "the translation reached the length limit and may be incomplete.")
 LOOP = Fault(10, "the translation repeats itself.")
 TOO_SHORT = Fault(6, "the translation is far shorter than its source, and may leave something out.")
@@ -77,6 +79,18 @@ def faults(masked: Masked, best: Hypothesis, languages: tuple[str, str]) -> Iter
         yield REORDERED
 
 
+def key_words(masked: Masked) -> list[str]:
+    """The sentence's longest words, if it has a few."""
+    words = dict.fromkeys(word for word in _WORD.findall(masked.without_stand_ins(masked.text)) if len(word) > 3)
+    return sorted(words, key=len, reverse=True)[:6] if len(words) > 2 else []
+
+
+def is_unrelated(text: str, expected: Iterable[str]) -> bool:
+    """Whether a translation has no word like the key words or their own translations."""
+    words = [word for word in _WORD.findall(" ".join(expected).casefold()) if len(word) > 3]
+    return bool(words) and not any(likeness(a, b) for a in words for b in _WORD.findall(text.casefold()))
+
+
 def _length(text: str) -> int:
     """About as many letters as an alphabet would take."""
     return len(text) if text.isascii() else len(text) + 2 * len(_IDEOGRAPH.findall(text)) + len(_KANA.findall(text))
@@ -101,7 +115,9 @@ def _left_untranslated(source: str, text: str, languages: tuple[str, str]) -> It
     copied = sum(word in words for word in plain)
     is_copy = source_words == words and (len(plain) > 1 or (len(plain), len(words)) == (1, 2))
     is_english = languages[0] == "en" != languages[1] and len(_ENGLISH.findall(text)) > max(1, len(words) / 8)
-    if is_copy or is_english or copied > max(3, 0.8 * len(plain)):
+    if is_english and sum(word in source_words for word in words) < len(words) / 2:
+        yield INVENTED
+    elif is_copy or is_english or copied > max(3, 0.8 * len(plain)):
         yield UNTRANSLATED
     elif len(words) > 2 and source.casefold().rstrip(".") == text.casefold().rstrip("."):
         yield SAME_HEADING
@@ -113,8 +129,8 @@ def _lost_numbers(source: str, text: str) -> list[str]:
     def is_kept(digits: str) -> bool:
         return regex.search(r"(?<!\d)0?" + r"[.,:'’\s]?".join(digits) + r"(?!\d)", text) is not None
 
-    lost = []
-    for match in _NUMBER.finditer(source):
+    lost, copied = [], _NUMBER.findall(text)
+    for match in (match for match in _NUMBER.finditer(source) if match[0] not in copied):
         first, *rest = regex.split(r"\D", match[0])
         is_afternoon = len(first) < 3 and regex.search(r"(?i)(?<![a-z])p\.?m\b", source[match.end() :][:16])
         forms = [first, str(int(first) + 12)] if is_afternoon else [first]

@@ -14,6 +14,12 @@ from .vocabulary import Vocabulary
 
 NUMBER = r"\d+(?:[.,:]\d+)*"
 _GLUED = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])"
+# What is hidden, without and with numbers, in a text where NUL marks what the model cannot read. Whatever touches it
+# goes with it, since the model would not find a stand-in inside a word.
+_HIDDEN = [
+    regex.compile(rf"(?<!{_GLUED})(?={_GLUED}*?{core})(?:{core}|{_GLUED}|[/:.@=_-]+(?={core}))++")
+    for core in (r"\x00", rf"(?:\x00|{NUMBER})")
+]
 _WORD_START = regex.compile(r"(?<= )\S")
 
 
@@ -96,29 +102,25 @@ def mask(text: str, literals: Mapping[str, str], vocabulary: Vocabulary, wording
     added_stop = wording.tidy and text[-1:].isalnum()
     if wording.tidy:
         text = _tidied(text, vocabulary) + "." * added_stop
-    cores = [f"[{regex.escape(''.join(sorted(lacking)))}]"] if (lacking := vocabulary.lacking(text)) else []
-    cores += [NUMBER] * wording.hides_numbers
-    if not cores:
+    if not (lacking := vocabulary.lacking(text)) and not wording.hides_numbers:
         return Masked(text, {}, added_stop=added_stop)
 
-    # What touches a literal goes with it, since the model would not find a stand-in inside a word.
-    core = f"(?:{'|'.join(cores)})"
-    touching = rf"(?:{core}|{_GLUED})*+"
-    pattern = rf"(?<!{_GLUED})(?={_GLUED}*?{core}){touching}(?:[/:.@=_-]+(?={core}){touching})*"
     unused = {shape: _unused(names(), text) for shape, names in STAND_INS.items()}
     hidden, ordered, places = {}, [], {}
 
-    def stand_in(match: regex.Match[str]) -> str:
-        written = TOKEN.sub(lambda token: literals.get(token[0], ""), match[0])
+    masked, position = "", 0
+    for match in _HIDDEN[wording.hides_numbers].finditer(text.translate(dict.fromkeys(map(ord, lacking), "\0"))):
+        original = text[match.start() : match.end()]
+        written = TOKEN.sub(lambda token: literals.get(token[0], ""), original)
         # Around a number the model writes "3 Artikel", and around a name "ZXA-Artikel".
         is_number = regex.fullmatch(NUMBER, written) or (wording.stand_ins == "letters" and is_count(written))
         name = next(unused["numbers" if is_number else wording.stand_ins])
-        hidden[name], places[name] = match[0], match.start() / max(1, len(text.rstrip(".!?:")) - len(match[0]))
-        if any(is_anonymous(literals.get(token, "")) for token in TOKEN.findall(match[0])):
+        hidden[name], places[name] = original, match.start() / max(1, len(text.rstrip(".!?:")) - len(original))
+        if any(is_anonymous(literals.get(token, "")) for token in TOKEN.findall(original)):
             ordered.append(name)
-        return "" if wording.drops_literals else name
-
-    masked = regex.sub(pattern, stand_in, text)
+        masked += text[position : match.start()] + ("" if wording.drops_literals else name)
+        position = match.end()
+    masked += text[position:]
     if wording.drops_literals:
         masked = regex.sub(r" +(?=[ .,!?])", "", masked).strip()
     return Masked(masked, hidden, tuple(ordered), places, added_stop)

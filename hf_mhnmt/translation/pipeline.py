@@ -96,7 +96,8 @@ class TranslationPipeline(SentencePipeline):
                         yield from (((d, s), part) for part in read(segment, translator.conversion))
 
         ranks = range(translator.decoder.hypothesis_count)
-        texts, ids = defaultdict(list), defaultdict(list)  # by document, segment and rank
+        texts: dict[tuple[int, int, int], list[str]] = defaultdict(list)  # by document, segment and rank
+        ids: dict[tuple[int, int, int], list[int]] = defaultdict(list)
         for place, splice, outcomes in translator.translate(parts, observer or reporter):
             for outcome in outcomes:
                 for fault in outcome.faults:

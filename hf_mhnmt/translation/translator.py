@@ -10,14 +10,12 @@ from ..documents.glossary import load_glossary
 from ..documents.parts import Conversion, NewDocument, Part
 from ..documents.sentences import UNSPACED_LANGUAGES
 from ..documents.splicing import Sentence, Splice, Splitter, splice
-from ..models.sentence_decoder import SentenceDecoder, position_limit
+from ..models.sentence_decoder import SentenceDecoder
 from ..models.two_pass import Observer, reads_context
 from .attempts import ChunkTranslator, Outcome, plain_language
-from .masking import Wording, mask
 
 CHUNK_SENTENCES = 512
-# Sentence-level models skip clauses of inputs much longer than those that they were trained on.
-MAX_SENTENCE_TOKENS = 100
+CHUNK_BATCHES = 4
 
 Key = TypeVar("Key")
 
@@ -30,20 +28,14 @@ class DocumentTranslator:
         self._translate_chunk = ChunkTranslator(partial(build_decoder, **options), self.context)
         self.decoder = self._translate_chunk.decoder
         # A big batch still needs several batches' worth of sentences to sort by length.
-        self._chunk_size = max(CHUNK_SENTENCES, 4 * self.decoder.batch_size)
-        self._most_tokens = min(MAX_SENTENCE_TOKENS, position_limit(self.decoder.model) // 2)
+        self._chunk_size = max(CHUNK_SENTENCES, CHUNK_BATCHES * self.decoder.batch_size)
         source, target = self._translate_chunk.languages
         self.conversion = Conversion(source, language_tag(self.decoder.codec.tgt_lang))
         glossary = load_glossary(options["glossary"]) if options.get("glossary") else None
         space = "" if target in UNSPACED_LANGUAGES else " "
-        self._splitter = Splitter(source, self._fits, options.get("split_sentences", True), glossary, space)
-
-    def _fits(self, sentence: str) -> bool:
-        vocabulary = self._translate_chunk.vocabulary
-        if len(sentence) < self._most_tokens and sentence.isascii() and not vocabulary.lacking(sentence):
-            return True
-        masked = mask(sentence, {}, vocabulary, Wording()).text
-        return vocabulary.length(masked) <= self._most_tokens
+        self._splitter = Splitter(
+            source, self._translate_chunk.fits, options.get("split_sentences", True), glossary, space
+        )
 
     def translate(
         self, parts: Callable[[], Iterable[tuple[Key, Part]]], observer: Observer

@@ -12,8 +12,8 @@ _PLAINER = {
     **dict.fromkeys("‘’‚‹›ʼ", "'"),
     **dict.fromkeys("“”„«»", '"'),
     **dict.fromkeys("‐‑‒–—―", "-"),
-    **dict.fromkeys("\xad\u200b\u2060\ufeff", ""),  # hints for breaking lines, which mean nothing in another word
 }
+_LINE_BREAKING_HINTS = dict.fromkeys(map(ord, "\xad\u200b\u2060\ufeff"))  # they mean nothing in another word
 _UNUSUAL = regex.compile(r"[^A-Za-z0-9\s]")
 
 
@@ -29,13 +29,13 @@ class Vocabulary:
 
     def is_common(self, word: str) -> bool:
         """Whether this is an everyday word, and not a name or an acronym."""
-        return self.length(word.lower()) == 1 < self.length(word.upper())
+        return self.length(word.lower()) == 1 and (len(word) > 4 or self.length(word.upper()) > 1)
 
     def readable(self, text: str) -> str:
         """`text` with its accents composed, and with plain punctuation where the vocabulary has no other."""
         if text.isascii():
             return text
-        composed = unicodedata.normalize("NFC", text)
+        composed = unicodedata.normalize("NFC", text.translate(_LINE_BREAKING_HINTS))
         return "".join(_PLAINER[c] if c in _PLAINER and not self._spells(c) else c for c in composed)
 
     def lacking(self, text: str) -> set[str]:
