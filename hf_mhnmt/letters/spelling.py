@@ -37,7 +37,7 @@ class Spelling:
 
     Attributes:
         followers: For each history, how often each character came next, without regard to case.
-        capitals: For each kind of place, alone and with what is written there, how often that was `small` and `capital`.
+        capitals: For each description of a letter and its place, how often it was `small` and `capital`.
     """
 
     def __init__(self, followers: Counts, capitals: Counts) -> None:
