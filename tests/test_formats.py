@@ -121,6 +121,7 @@ def test_an_emoji_may_end_a_sentence_or_stand_in_it():
 
 def test_text_keeps_its_wrapping_quotes_and_columns():
     text = "> The old boat sails down\n> the river at dawn.\n\nName\tPlace of birth\n♪ (Soft music) ♪\n"
+    assert rewritten("\x1b[1mAll done.\x1b[0m", "text", rotated) == "\x1b[1mNyy qbar.\x1b[0m"
     assert sentences_of(text) == ["The old boat sails down the river at dawn.", "Name", "Place of birth", "Soft music"]
     assert rewritten(text, "text", rotated) == rotated(text)
 

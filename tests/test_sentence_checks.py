@@ -150,6 +150,8 @@ def test_a_glossary(translate):
         ('boat,"Kähne, alt"\nBoat Club\n', "utf-8"),
         ("Source;Target;Note\r\nboat ; Kähne, alt;checked\r\n;;\r\nBoat Club;;\r\n", "cp1252"),
         ('boat\tKähne, alt\n\nBoat Club\t\n"12 inch\tZoll', "utf-16"),
+        ('Our terms\nnote,translation,term\n,"Kähne, alt",boat\na name,,Boat Club', "utf-8-sig"),
+        (',English,German\n,boat,"Kähne, alt"\n,Boat Club,', "utf-8"),
     ],
 )
 def test_glossary_files(tmp_path, content, encoding):

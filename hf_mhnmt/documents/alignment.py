@@ -7,7 +7,9 @@ rest. So this needs nothing from the model but text.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import cycle, groupby, islice
+from functools import cache, lru_cache
+from itertools import accumulate, cycle, groupby, islice
+from math import inf
 from typing import NamedTuple
 
 import regex
@@ -192,6 +194,7 @@ def _trigrams(word: str) -> set[str]:
     return {padded[index : index + 3] for index in range(len(word))}
 
 
+@lru_cache(maxsize=1 << 14)
 def likeness(first: str, second: str) -> float:
     """From 0 to 1. Inflected forms and the parts of a compound count."""
     ours, theirs = _trigrams(first), _trigrams(second)
@@ -206,11 +209,12 @@ class _Target:
     def __init__(self, source: str, text: str, glosses: Mapping[str, str]) -> None:
         self.source, self.text, self.glosses = source, text, glosses
         self.words = [Span(*match.span()) for match in _WORD.finditer(text)]
+        self._evidence = cache(self._weigh)
 
     def _gloss(self, text: str) -> list[str]:
         return [*_WORD.findall(self.glosses.get(_prose(text)) or _prose(text)), *TOKEN.findall(text)]
 
-    def _evidence(self, text: str) -> list[float]:
+    def _weigh(self, text: str) -> list[float]:
         """How strongly each word belongs to this part of the source. Short words say little, and literals are proof."""
         expected = {word.casefold() for word in (*self._gloss(text), *_WORD.findall(text))}
 
@@ -242,18 +246,16 @@ class _Target:
         whole = Span(phrases[0].span.start, phrases[-1].span.end)
         best: dict[int, tuple[float, list[range]]] = {words.start: (0.0, [])}  # by where the last phrase ended
         for phrase in phrases:
-            evidence = self._evidence(phrase.span.of(self.source))
+            evidence = [0.0, *accumulate(self._evidence(phrase.span.of(self.source)))]
             expected = words.start + len(words) * (phrase.span.end - whole.start) / (whole.end - whole.start)
             pause = 0.4 if self.source[phrase.span.end - 1].isalnum() else 1.5
             reached = {}
+            score, start = -inf, 0  # the best start so far
             for end in range(min(best) + phrase.least_words, words.stop + 1):
-                score, start = max(
-                    (best[start][0] + sum(evidence[start:end]), start)
-                    for start in best
-                    if end - start >= phrase.least_words
-                )
-                score += pause * bool(self._gap(end).of(self.text).strip()) - 0.3 * abs(end - expected)
-                reached[end] = score, [*best[start][1], range(start, end)]
+                if (latest := end - phrase.least_words) in best:
+                    score, start = max((score, start), (best[latest][0] - evidence[latest], latest))
+                fit = pause * bool(self._gap(end).of(self.text).strip()) - 0.3 * abs(end - expected)
+                reached[end] = score + evidence[end] + fit, [*best[start][1], range(start, end)]
             best = reached
         return best[words.stop][1]
 
@@ -274,9 +276,11 @@ class _Target:
         ]
         gloss, middle = self._gloss(text), (phrase.span.start + phrase.span.end) / 2 / len(self.source)
 
+        length = len(" ".join(gloss))
+
         def score(words: range) -> float:
             shift = abs((words.start + words.stop) / 2 / len(self.words) - middle)
-            excess = self.words[words[-1]].end - self.words[words.start].start - len(" ".join(gloss))  # characters
+            excess = self.words[words[-1]].end - self.words[words.start].start - length  # characters
             return sum(gains[words.start : words.stop]) - max(0.04 * excess, -0.015 * excess) - 0.6 * shift
 
         windows = (
@@ -290,8 +294,9 @@ class _Target:
     def _windows(self, parent: _Phrase, words: range) -> list[range]:
         """Each pair's words. Short phrases choose first, since they are the surest."""
         pairs, free, chosen = parent.children, [words], {}
+        texts = [*(pair.span.of(self.source) for pair in pairs), parent.own_text(self.source)]
         for index in sorted(range(len(pairs)), key=lambda index: pairs[index].span.end - pairs[index].span.start):
-            rest = [parent.own_text(self.source), *(p.span.of(self.source) for p in pairs if p is not pairs[index])]
+            rest = texts[:index] + texts[index + 1 :]
             if (window := self.best_window(pairs[index], rest, free)) is None:
                 return self.partition(pairs, words)
             chosen[index] = window

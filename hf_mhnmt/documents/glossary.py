@@ -6,8 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import regex
+from babel import Locale
 
 from ..errors import InputError
 from .encodings import decode, read_bytes
@@ -18,7 +20,9 @@ from .sentences import UNSPACED
 MAX_GLOSSARY_BYTES = 20_000_000
 
 _WORD = regex.compile(rf"(?:(?![{UNSPACED}])\w)+|\S")
-_SOURCE_HEADINGS = {"source", "src", "term", "source term", "original", "english", "en"}
+_SOURCE_HEADINGS = {"source", "src", "term", "source term", "source_term", "original"}
+_TARGET_HEADINGS = {"target", "tgt", "translation", "target term", "target_term"}
+_LAST_HEADER_ROW = 10  # a title may stand above it
 
 
 class Glossary:
@@ -66,38 +70,53 @@ def load_glossary(glossary: "Glossary | Mapping[str, str | None] | str | PathLik
 
 
 def _read_terms(path: Path) -> dict[str, str | None]:
-    text = decode(read_bytes(path, MAX_GLOSSARY_BYTES), str(path), language="en").text
+    rows = list(_rows(decode(read_bytes(path, MAX_GLOSSARY_BYTES), str(path), language="en").text, path))
+    first = min((next(index for index, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
+    columns = first, first + 1
+    for index, (_, cells) in enumerate(rows[:_LAST_HEADER_ROW]):
+        if named := _named_columns([cell.lower() for cell in cells], is_first=index == 0):
+            columns, rows = named, rows[index + 1 :]
+            break
     terms: dict[str, str | None] = {}
-    delimiter = _delimiter(text, path)
-    # In a TSV a quotation mark is text unless it encloses a whole cell.
-    stray_quote = delimiter == "\t" and regex.search(r'(?<![^\t\r\n])"(?!(?:[^"]|"")*+"(?![^\t\r\n]))', text)
-    rows = csv.reader(
-        io.StringIO(text, newline=""),
-        delimiter=delimiter,
-        quoting=csv.QUOTE_NONE if stray_quote else csv.QUOTE_MINIMAL,
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        for row in rows:
-            term, translation, *_ = [*(" ".join(cell.split()) for cell in row), "", ""]
-            if not terms and (term.lower() in _SOURCE_HEADINGS or term.startswith("sep=")):
-                continue
-            if translation and not term:
-                raise csv.Error(f"the translation {translation!r} has no term in the first column")
-            if term and terms.setdefault(term, translation or None) != (translation or None):
-                raise csv.Error(f"{term!r} is in the glossary twice, with different translations")
-    except csv.Error as error:
-        raise InputError(f"{path}, line {rows.line_num}: {error}.") from None
+    for line, cells in rows:
+        term, translation = (cells[column] if column < len(cells) else "" for column in columns)
+        if translation and not term:
+            raise InputError(f"{path}, line {line}: the translation {translation!r} has no term before it.")
+        if term and terms.setdefault(term, translation or None) != (translation or None):
+            raise InputError(f"{path}, line {line}: {term!r} is in the glossary twice, with different translations.")
     return terms
 
 
-def _delimiter(text: str, path: Path) -> str:
-    unquoted = regex.sub(r'"[^"\r\n]*"', "", text)
-    if "\t" in unquoted:
-        return "\t"
-    lines = unquoted.splitlines()
-    semicolons, commas = (sum(mark in line for line in lines) for mark in ";,")
-    if semicolons >= max(commas, 1):
-        return ";"
-    return "\t" if path.suffix.lower() == ".tsv" and commas < len(lines) / 2 else ","
+def _named_columns(cells: list[str], is_first: bool) -> tuple[int, int] | None:
+    """The columns of the terms and their translations, if this row is a header. `source,Quelle` is not."""
+    if (sources := _SOURCE_HEADINGS & {*cells}) and (targets := _TARGET_HEADINGS & {*cells}):
+        return cells.index(min(sources)), cells.index(min(targets))
+    names = {name.lower() for name in Locale("en").languages.values()}
+    codes = {code for code in Locale("en").languages if len(code) == 2}
+    for languages in (names, codes) if is_first else ():
+        if (
+            len(found := [index for index, cell in enumerate(cells) if cell in languages])
+            == 2
+            == len({*cells} & languages)
+        ):
+            return found[0], found[1]
+    return None
+
+
+def _rows(text: str, path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, with its line."""
+    lines = regex.sub(r'"[^"\r\n]*"', "", text).splitlines()
+    delimiter = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
+    delimiter = "\t" if path.suffix.lower() == ".tsv" and "\t" in text else delimiter
+    # In a TSV a quotation mark is text unless it encloses a whole cell.
+    stray_quote = delimiter == "\t" and regex.search(r'(?<![^\t\r\n])"(?!(?:[^"]|"")*+"(?![^\t\r\n]))', text)
+    quoting: Any = csv.QUOTE_NONE if stray_quote else csv.QUOTE_MINIMAL
+    rows = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True
+    )
+    try:
+        for row in rows:
+            if any(cells := [" ".join(cell.split()) for cell in row]):
+                yield rows.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{path}, line {rows.line_num}: {error}.") from None

@@ -33,7 +33,8 @@ _PATTERNS = {
     "variable": rf"\$[A-Za-z_]\w+|%[A-Z_]{{2,}}%|\d*%%|(?<!\d){_PRINTF}|(?<!\d)%L?[\dn]\d?\b|(?<!\S):[a-z_+]{{2,}}:",
     "element": r"<(?P<element_name>[a-zA-Z]\w*)>[^\p{L}<]{0,50}</(?P=element_name)>",
     "tag": r"</?(?P<name>[a-zA-Z][\w:-]*|\d+(?=/?>))(?:\s[^<>]{0,500})?/?>",
-    "escape": r"&(?:[a-zA-Z]{2,10}|#\d{1,7}|#x\p{AHex}{1,6});|\x1b\[[\d;]*m",
+    "escape": r"&(?:[a-zA-Z]{2,10}|#\d{1,7}|#x\p{AHex}{1,6});",
+    "colour": r"\x1b\[[\d;]*m",
     # A folder's name may have spaces if another step follows it.
     "windows": rf"(?<![\w\\])(?:[A-Za-z]:|\\|\.\.?|%\w+%)\\"
     rf"(?:{_STEP}+(?: [\p{{Lu}}\d(][\w()]*){{0,3}}\\)*{_STEP}*{_LAST}",
@@ -61,7 +62,7 @@ def find_literals(text: str) -> Iterator[Found]:
         if match["tag"] and match["name"] in paired and not match[0].endswith("/>"):
             piece = Piece(Kind.CLOSE if match[0][1] == "/" else Kind.OPEN, "", name=f"<{match['name']}")
         else:
-            piece = Piece(Kind.LITERAL, "", name=SYMBOL if match[SYMBOL] else "")
+            piece = Piece(Kind.POINT if match["colour"] else Kind.LITERAL, "", name=SYMBOL if match[SYMBOL] else "")
         yield *match.span(), piece
 
 

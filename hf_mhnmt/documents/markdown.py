@@ -13,6 +13,7 @@ from .encodings import LINE_END, LineIndex
 from .html import Flow, html_parts, text_pieces
 from .parts import MAX_NESTING, Conversion, FormatError, Kind, Part, Passage, Piece, passages, plain
 
+_INLINE_NESTING = 20  # brackets that lie deeper are text
 _FRONT_MATTER = re.compile(
     r"(?s)(---|\+\+\+)[ \t]*(?:\r\n|\r|\n)(?=#|[\w\"'\[-][^\r\n]*[:=\]]).*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])"
 )
@@ -72,8 +73,8 @@ def _text(state: StateInline, silent: bool) -> bool:
 
 
 @cache
-def _parser() -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": MAX_NESTING}).enable(["table", "strikethrough"])
+def _parser(nesting: int) -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"maxNesting": nesting}).enable(["table", "strikethrough"])
     parser.disable(["inline", "text_join", "fragments_join"])
     parser.inline.ruler.at("text", _text)
     parser.inline.ruler.before("text", "extension", _extension)
@@ -100,7 +101,9 @@ class _Reader:
 
     def parts(self) -> Iterator[Part]:
         front = match[0] if (match := _FRONT_MATTER.match(self.text)) else ""
-        tokens = _parser().parse("\n" * len(LINE_END.findall(front)) + self.text[len(front) :], self.references)
+        tokens = _parser(MAX_NESTING).parse(
+            "\n" * len(LINE_END.findall(front)) + self.text[len(front) :], self.references
+        )
         # The parser would drop what lies deeper.
         if deep := next((token for token in tokens if token.level >= MAX_NESTING - 1 and token.map), None):
             raise FormatError(self.starts[(deep.map or [0])[0]], f"blocks are nested more than {MAX_NESTING} deep")
@@ -157,7 +160,8 @@ class _Reader:
 
     def _add(self, source: "_Lines", start: int, end: int, flow: Flow) -> None:
         content, tokens = source.joined[start:end], list[Token]()
-        _parser().inline.parse(content, _parser(), self.references, tokens)
+        parser = _parser(_INLINE_NESTING)
+        parser.inline.parse(content, parser, self.references, tokens)
         position = label_start = 0
         in_autolink = False
         for token in tokens:

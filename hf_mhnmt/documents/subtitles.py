@@ -79,17 +79,18 @@ def _lines(text: str, entities: bool) -> Iterator[_Line]:
 def _line_pieces(line: str, entities: bool) -> tuple[list[Piece], bool]:
     """The pieces, and whether the line begins with a speaker's dash or name."""
     pieces: list[Piece] = []
-    has_speaker = False
+    has_speaker = has_text = False
     for index, stretch in enumerate(_TAG.split(line)):
         if index % 2:
             paired = _PAIRED.match(stretch)
             kind = Kind.POINT if paired is None else Kind.CLOSE if paired[1] else Kind.OPEN
             pieces.append(Piece(kind, stretch, name=paired[2] if paired else ""))
             continue
-        if not text_of(pieces).strip() and (speaker := _SPEAKER.match(stretch.replace("&gt;", ">>>>"))):
+        if not has_text and (speaker := _SPEAKER.match(stretch.replace("&gt;", ">>>>"))):
             pieces.append(Piece(Kind.POINT, stretch[: speaker.end()]))
             stretch, has_speaker = stretch[speaker.end() :], True
         pieces += text_pieces(stretch) if entities else [plain(stretch)] * bool(stretch)
+        has_text = has_text or bool(stretch.strip())
     return pieces, has_speaker
 
 
@@ -106,14 +107,13 @@ def _runs_on(line: _Line, following: _Line, punctuated: bool) -> bool:
     return punctuated and first[-1].isalnum() and first.isupper() == second.isupper()
 
 
-def _without_ellipses(pieces: list[Piece], cue_start: int) -> list[Piece]:
+def _set_ellipses_aside(pieces: list[Piece], cue_start: int) -> None:
     """Dots on either side of a cue's end only say that the sentence goes on, so they stay where they are."""
-    texts = [index for index, piece in enumerate(pieces) if piece.kind is Kind.TEXT]
-    last, first = max(i for i in texts if i < cue_start), min(i for i in texts if i >= cue_start)
+    sides = reversed(range(cue_start)), range(cue_start, len(pieces))
+    last, first = (next(index for index in side if pieces[index].kind is Kind.TEXT) for side in sides)
     for index, pattern in ((first, rf"\A(\s*{_ELLIPSIS}\s*)"), (last, rf"({_ELLIPSIS}\s*)\Z")):
         if len(split := re.split(pattern, pieces[index].raw)) == 3:
             pieces[index : index + 1] = plain(split[0]), Piece(Kind.POINT, split[1]), plain(split[2])
-    return pieces
 
 
 def _parts(text: str, lines: Iterator[_Line], escape: Escape) -> Iterator[Part]:
@@ -132,7 +132,7 @@ def _parts(text: str, lines: Iterator[_Line], escape: Escape) -> Iterator[Part]:
             stays = is_new_cue or (last.pieces[-1].kind, line.pieces[0].kind) == (Kind.CLOSE, Kind.OPEN)
             pieces += [Piece(Kind.BREAK if stays else Kind.WRAP, between, " "), *line.pieces]
             if is_new_cue:
-                pieces = _without_ellipses(pieces, len(pieces) - len(line.pieces))
+                _set_ellipses_aside(pieces, len(pieces) - len(line.pieces))
         else:
             yield from (Passage(start, pieces, escape), between)
             start, pieces, cues = line.start, list(line.pieces), 1
