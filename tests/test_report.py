@@ -28,6 +28,7 @@ EXAMPLE = {
     "source_context_ids": [[5, 1], [6, 7, 8, 9, 1], [9, 8, 1]],
     "target_context_ids": [[4, 5, 6, 1], [7, 1], [8, 9, 10, 11, 12, 13, 1]],
 }
+LAMP = ["Ich", "kaufte", "eine", "Lampe"]
 STORY = [
     SentenceRecord("a.txt", 1, Versions("I bought a lamp.", "Ich kaufte eine Lampe.", "Ich kaufte eine Lampe.")),
     SentenceRecord("a.txt", 3, Versions("It is bright.", "Es ist hell.", "Sie ist hell."), warnings=["Look here."]),
@@ -54,8 +55,14 @@ def test_hops_with_no_query_spread_evenly_over_the_right_sentence(mode, directio
     for reading, side, queries in ((encoder, "source", 3), (decoder, "target", 4)):
         lengths = list(map(len, EXAMPLE[f"{side}_context_ids"]))
         expected = torch.zeros(queries, 3, max(lengths))
+        shares = reading.earlier.sum(-1, keepdim=True)
+        assert torch.allclose(shares.sum(1), torch.ones(queries, 1))
         for k, length in enumerate(lengths):
-            expected[:, k, :length] = 1 / {"multihop": length, "concat": sum(lengths), "hierarchical": 3 * length}[mode]
+            expected[:, k, :length] = {
+                "multihop": shares[:, k],
+                "concat": length / sum(lengths),
+                "hierarchical": 1 / 3,
+            }[mode] / length
         assert torch.allclose(reading.earlier, expected, atol=1e-6)
     assert encoder.draft is None and torch.allclose(decoder.draft, torch.full((4, 6), 1 / 6))
 
@@ -73,6 +80,15 @@ def test_a_weight_stands_at_the_token_that_its_key_was_made_from(mode):
     for before, after in zip(read_context(model, first), read_context(model, second), strict=True):
         ratios = (after.earlier / before.earlier)[0, 0, :4]
         assert torch.isclose(ratios, ratios[0], rtol=1e-4).tolist() == [True, True, False, True]
+
+
+@pytest.mark.parametrize("direction", ["left_to_right", "right_to_left"])
+def test_a_hop_that_changes_nothing_has_no_share(direction):
+    model = multihop(**LIGHT, share_hops=False, direction=direction)
+    for layer in model.model.decoder.layers:
+        layer.context.hops[0].scale.weight.data.zero_()  # the hop to the nearest sentence
+    shares = read_context(model, EXAMPLE)[1].earlier.sum(-1)
+    assert (shares[:, :2] > 0.01).all() and (shares[:, 2] < 1e-6).all()
 
 
 def test_gates_are_given_by_layer():
@@ -103,10 +119,10 @@ def test_the_model_is_left_as_it_was_even_after_a_failure():
 @pytest.mark.parametrize("kind", [None, "marian"])
 def test_tokens_find_their_words_through_prefix_masks_and_capitals(kind, tokenizer, example_sentences, tmp_path):
     tokenizer = family_tokenizer(kind, example_sentences, tmp_path) if kind else tokenizer
-    ids = tokenizer("the task: the lamp is at X now")["input_ids"]
-    membership = token_words(tokenizer, ids, "THE LAMP is at www.b.org/7 now", prefix="the task: ")
+    ids = tokenizer("the task: the lamp is at X now.")["input_ids"]
+    membership = token_words(tokenizer, ids, "THE LAMP is at www.b.org/7 now.", prefix="the task: ")
     pieces = [tokenizer.decode(torch.tensor(ids)[column.bool()]).strip() for column in membership.T]
-    assert pieces[:4] + pieces[5:] == ["the", "lamp", "is", "at", "now"] and membership[:, 4].any()
+    assert pieces[:4] + pieces[5:] == ["the", "lamp", "is", "at", "now", ""] and membership[:, 4].any()
 
 
 @pytest.mark.parametrize(
@@ -123,7 +139,7 @@ def test_the_page_of_a_context_model(options, precision, tokenizer, tmp_path):
     assert (texts(tree, "//del"), texts(tree, "//td[@class='final']//ins")) == (["Es"], ["Sie"])
     assert texts(tree, "//*[@class='warning']") == ["Look here."]
     links, gates = json.loads(tree.xpath("//ins/@data-read")[0])
-    strongest = [STORY[0].shown.draft.split()[word] for distance, word, _ in links if distance == 1][:3]
+    strongest = [LAMP[word] for distance, word, _ in links if distance == 1][:3]
     assert texts(tree, "//td[@class='attended']//bdi") == strongest != []
     assert len(gates) == 2 and 0 < float(texts(tree, "//td[@class='gate']")[1]) < 1
 
@@ -151,6 +167,13 @@ def test_context_stays_within_a_document_and_the_model(tokenizer, tmp_path):
     assert texts(tree, "//h2") == ["a.txt", "b.txt"] and len(tree.xpath("//tbody")) == 3
     assert not tree.xpath("//bdi") and len(tree.xpath("//tbody/tr")) == 4
     assert "no sentence" in report(tmp_path, model, tokenizer, []).text_content()
+
+
+def test_a_copied_sentence_is_no_context(context_model, tokenizer, tmp_path):
+    copied = SentenceRecord("a.txt", 2, Versions("Привет", "Привет", "Привет"), warnings=["Kept."])
+    without = report(tmp_path, context_model, tokenizer).xpath("//@data-read")
+    tree = report(tmp_path, context_model, tokenizer, [[STORY[0], copied, STORY[1]]])
+    assert tree.xpath("//@data-read") == without and texts(tree, "//tbody//th") == ["1", "2", "3"]
 
 
 def test_past_the_limits_changes_and_warnings_are_kept(tokenizer, tmp_path, monkeypatch):
@@ -206,6 +229,6 @@ def test_a_browser_lights_the_words_that_the_focused_one_read(context_model, tok
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = ["chromium", *flags, "--virtual-time-budget=2000", "--dump-dom", path.as_uri()]
     tree = html.fromstring(subprocess.run(command, capture_output=True, check=True, timeout=120).stdout)
-    words = STORY[0].shown.draft.split()
-    assert set(texts(tree, "//*[@id='s0']//*[@class='lit']")) == {words[word] for back, word, _ in links if back}
+    words = LAMP
+    assert set(texts(tree, "//*[@id='s0-0']//*[@class='lit']")) == {words[word] for back, word, _ in links if back}
     assert "Gate by layer" in texts(tree, "//*[@id='tip']")[0]

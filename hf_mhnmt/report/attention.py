@@ -20,7 +20,7 @@ from ..models.modeling_multihop import MultiHopForConditionalGeneration
 
 
 class Reading(NamedTuple):
-    """One stack's. Attention is a mean over heads and layers. What a row lacks of 1 went to no token."""
+    """One stack's. Attention is a mean over heads and layers. What a query's lacks of 1 went to no token."""
 
     earlier: Tensor | None  # [n, K, L], the nearest sentence last
     draft: Tensor | None  # [n, draft length]
@@ -67,6 +67,8 @@ class _Recorder:
             elif isinstance(module, ContextReader):
                 for name, part in _attentions(module):
                     hooks.enter_context(part.register_forward_hook(partial(self._claim, name)))
+                for hop in getattr(module, "hops", ()):
+                    hooks.enter_context(hop.register_forward_hook(self._note_change))
                 if gate := getattr(module, "gate", None):
                     hooks.enter_context(gate.opening.register_forward_hook(self._note_gate))
 
@@ -84,6 +86,9 @@ class _Recorder:
     def _claim(self, name: str, *_: Any) -> None:
         self.calls[name].append(self.latest.float().mean(1).flatten(0, 1).cpu())  # [n, keys]
 
+    def _note_change(self, module: Any, inputs: Any, states: Tensor) -> None:
+        self.calls["changes"].append((states.float() - inputs[0].float()).norm(dim=-1).flatten().cpu())
+
     def _note_gate(self, module: Any, inputs: Any, opening: Tensor) -> None:
         self.calls["gates"].append(opening[0].float().mean(-1).cpu())
 
@@ -97,7 +102,10 @@ class _Recorder:
         if self.config.context_mode == "hierarchical":
             words = torch.stack(self.calls["words"]).unflatten(0, (-1, self.count)).transpose(1, 2)
             return words * hops[..., None]
-        in_order_of_visit = hops.unflatten(0, (-1, self.count)).transpose(1, 2)
+        # Each hop has a softmax of its own, so to be compared they are weighted by how far they moved the state.
+        changes = torch.stack(self.calls["changes"]).unflatten(0, (-1, self.count)) + 1e-9  # [layers, K, n]
+        shares = changes / changes.sum(1, keepdim=True)
+        in_order_of_visit = (hops.unflatten(0, (-1, self.count)) * shares[..., None]).transpose(1, 2)
         return in_order_of_visit if self.config.direction == "left_to_right" else in_order_of_visit.flip(2)
 
     def _by_token(self, weights: Tensor) -> Tensor:

@@ -11,7 +11,7 @@ from .records import SentenceRecord, Versions
 from .words import token_words
 
 LINKS_A_WORD = 6
-LEAST_WEIGHT = 0.005
+LEAST_WEIGHT = 0.006
 LONGEST_SENTENCE = 2000  # characters; matching them is quadratic
 
 

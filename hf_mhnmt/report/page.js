@@ -16,10 +16,10 @@ function addLine(title, text) {
 }
 
 // A link is [sentences back, word, weight]. No sentences back is the draft.
-function light(title, links, row, column) {
+function light(title, links, [story, position], column) {
   const found = [];
   for (const [distance, index, weight] of links) {
-    const word = document.querySelector(`#s${row - distance} .${column} .text`)?.children[index];
+    const word = document.querySelector(`#${story}-${position - distance} .${column} .text`)?.children[index];
     if (!word) continue;
     word.classList.add("lit");
     word.style.setProperty("--weight", weight / links[0][2]);
@@ -34,7 +34,7 @@ function show(event) {
   const word = event.target.closest("[data-read]");
   if (!word) return;
   const [links, gates] = JSON.parse(word.dataset.read);
-  const row = Number(word.closest("tr").id.slice(1));
+  const row = word.closest("tr").id.split("-");
   tip.replaceChildren();
   light("Earlier", links.filter(([distance]) => distance), row, word.closest(".source") ? "source" : contextColumn);
   light("Draft", links.filter(([distance]) => !distance), row, "draft");

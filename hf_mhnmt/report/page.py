@@ -4,7 +4,7 @@ import base64
 import hashlib
 from collections.abc import Iterator, Sequence
 from html import escape
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 from string import Template
 from typing import NamedTuple
@@ -29,7 +29,7 @@ _HERE = Path(__file__).parent
 class _Sentence(NamedTuple):
     number: int
     document: int
-    position: int
+    position: int | None  # among the sentences of its document that the model read
     record: SentenceRecord
 
     @property
@@ -50,8 +50,8 @@ def write_report(
         documents: The sentences in the order in which the model read them. Context flows within a document.
         context: False if the second pass was turned off.
     """
-    places = ((d, p, record) for d, document in enumerate(documents) for p, record in enumerate(document))
-    sentences = [_Sentence(number, *place) for number, place in enumerate(places)]
+    sentences = list(_numbered(documents))
+    read = [[record for record in document if not record.is_copied] for document in documents]
     config = model.config
     revises = context and reads_context(config)
     inspects = revises and isinstance(model, MultiHopForConditionalGeneration)
@@ -59,14 +59,16 @@ def write_report(
     columns = Columns(revises, context_version(config) if hops else None, hops and config.context_gate)
 
     shown = sorted(sorted(sentences, key=lambda s: (not s.record.warnings, not s.changed))[:MOST_ROWS])
-    readers = [s for s in shown if inspects and (s.position or config.draft_attention)]
+    readers = [s for s in shown if inspects and s.position is not None and (s.position or config.draft_attention)]
     inspected = {s.number for s in sorted(readers, key=lambda s: not s.changed)[:MOST_INSPECTED]}
 
     def row(sentence: _Sentence) -> str:
-        if sentence.number not in inspected:
-            return sentence_row(sentence.number, [sentence.record], None, columns)
-        window = documents[sentence.document][max(sentence.position - config.window, 0) : sentence.position + 1]
-        return sentence_row(sentence.number, window, sentence_influence(model, codec, window), columns)
+        number, document, position, record = sentence
+        name = f"copy{number}" if position is None else f"s{document}-{position}"
+        if position is None or number not in inspected:
+            return sentence_row(name, [record], None, columns)
+        window = read[document][max(position - config.window, 0) : position + 1]
+        return sentence_row(name, window, sentence_influence(model, codec, window), columns)
 
     def tables() -> Iterator[str]:
         head = "".join(f'<th scope="col">{title}</th>' for title in columns.titles())
@@ -87,6 +89,14 @@ def write_report(
         tables="\n".join(tables()),
     )
     write_file(path, page.encode(errors="replace"))  # a file's name can hold bytes that are no text
+
+
+def _numbered(documents: Sequence[Sequence[SentenceRecord]]) -> Iterator[_Sentence]:
+    numbers = count()
+    for index, document in enumerate(documents):
+        positions = count()
+        for record in document:
+            yield _Sentence(next(numbers), index, None if record.is_copied else next(positions), record)
 
 
 def _subtitle(model: PreTrainedModel, codec: SentenceCodec) -> str:

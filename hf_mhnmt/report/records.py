@@ -29,3 +29,8 @@ class SentenceRecord(NamedTuple):
     @property
     def modelled(self) -> Versions:
         return self.masked or self.shown
+
+    @property
+    def is_copied(self) -> bool:
+        """Kept as it was, with a warning: no work of the model's, and no context for later sentences."""
+        return bool(self.warnings) and self.masked is None and len(set(self.shown)) == 1

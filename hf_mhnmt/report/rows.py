@@ -26,9 +26,9 @@ class Columns(NamedTuple):
 
 
 def sentence_row(
-    number: int, window: Sequence[SentenceRecord], influence: SentenceInfluence | None, columns: Columns
+    name: str, window: Sequence[SentenceRecord], influence: SentenceInfluence | None, columns: Columns
 ) -> str:
-    """The row of the last record of `window`. Rows are numbered through the page, so that words can refer back."""
+    """The row of the last record of `window`. The script finds earlier rows by their `name`."""
     record = window[-1]
     left, entered = changed_words(record.shown.draft, record.shown.final)
     source, final = influence or ([], [])
@@ -42,7 +42,7 @@ def sentence_row(
     if columns.gate:
         cells.append(f'<td class="gate">{_gate(final) or _gate(source)}</td>')
     kinds = ["changed"] * bool(left or entered) + ["warned"] * bool(record.warnings)
-    return f'<tr id="s{number}" class="{" ".join(kinds)}">{"".join(cells)}</tr>'
+    return f'<tr id="{name}" class="{" ".join(kinds)}">{"".join(cells)}</tr>'
 
 
 def _cell(

@@ -11,7 +11,8 @@ from transformers import PreTrainedTokenizerBase
 from ..letters.unknown import marked_text, unknown_id
 
 _UNSPACED = "\u3001-\u30ff\u3400-\u9fff"  # kana and Han, where a character counts as a word
-WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+_ALONE = _UNSPACED + re.escape(".,;:!?…\"“”„«»()[]'‘’")  # at a word's edge
+WORD = re.compile(rf"[{_ALONE}]|\S(?:[^\s{_UNSPACED}]*[^\s{_ALONE}])?")
 
 
 def changed_words(draft: str, final: str) -> tuple[set[int], set[int]]:
@@ -26,7 +27,7 @@ def changed_words(draft: str, final: str) -> tuple[set[int], set[int]]:
 
 
 def token_words(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int], shown: str, prefix: str = "") -> Tensor:
-    """[tokens, words], 1 where the token is part of that word of `shown`. The prefix and special tokens are of none.
+    """[tokens, words], 1 where the token is part of that word of `shown`. Punctuation belongs to none.
 
     Characters are matched, since slow tokenizers have no offsets and the model may have read a mask for a literal.
     """
@@ -39,6 +40,7 @@ def token_words(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int], shown: s
         for _, a, b, c, d in SequenceMatcher(None, read[-1][skipped:], _characters(shown), False).get_opcodes()
         for place in range(a, b if d > c else a)
     }
+    places = {place: word for place, word in places.items() if any(map(str.isalnum, words[word]))}
     special = set(tokenizer.all_special_ids) - {unknown_id(tokenizer)}
     membership = torch.zeros(len(ids), len(words))
     for position, id_ in enumerate(ids):
