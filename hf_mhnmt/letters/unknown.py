@@ -16,13 +16,17 @@ def unknown_id(tokenizer: PreTrainedTokenizerBase) -> int | None:
     return None if tokenizer.unk_token_id in others else tokenizer.unk_token_id
 
 
+def marked_tokens(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> list[str | None]:
+    """U+FFFD for the unknown token, and None for the other special ones."""
+    unknown, special = unknown_id(tokenizer), set(tokenizer.all_special_ids)
+    tokens = zip(ids, tokenizer.convert_ids_to_tokens(list(ids)), strict=True)
+    return [UNKNOWN if id_ == unknown else None if id_ in special else token for id_, token in tokens]
+
+
 def marked_text(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int]) -> str:
     """The text without special tokens, but with U+FFFD for each unknown one."""
     # decode() can only drop the token or, in some families, set its name between spaces.
-    unknown, special = unknown_id(tokenizer), set(tokenizer.all_special_ids)
-    kept = [id_ for id_ in ids if id_ == unknown or id_ not in special]
-    tokens = zip(kept, tokenizer.convert_ids_to_tokens(kept), strict=True)
-    return tokenizer.convert_tokens_to_string([UNKNOWN if id_ == unknown else t for id_, t in tokens if t is not None])
+    return tokenizer.convert_tokens_to_string(list(filter(None, marked_tokens(tokenizer, ids))))
 
 
 def lacking(tokenizer: PreTrainedTokenizerBase, encode: Encode, runs: Sequence[str]) -> list[str]:

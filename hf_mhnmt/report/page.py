@@ -21,7 +21,7 @@ from .records import SentenceRecord
 from .rows import Columns, sentence_row
 
 MOST_ROWS = 3000
-MOST_INSPECTED = 200  # each costs a forward pass
+MOST_INSPECTED = 100  # each costs a pass over its whole window
 
 _HERE = Path(__file__).parent
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from ..letters.unknown import marked_text, unknown_id
+from ..letters.unknown import marked_tokens
 
 _UNSPACED = "\u3001-\u30ff\u3400-\u9fff"  # kana and Han, where a character counts as a word
 _ALONE = _UNSPACED + re.escape(".,;:!?…\"“”„«»()[]'‘’")  # at a word's edge
@@ -33,7 +33,9 @@ def token_words(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int], shown: s
     """
     words = WORD.findall(shown)
     owners = [index for index, word in enumerate(words) for _ in _characters(word)]
-    read = [_characters(marked_text(tokenizer, ids[:end])) for end in range(len(ids) + 1)]
+    tokens = marked_tokens(tokenizer, ids)
+    starts = (list(filter(None, tokens[:end])) for end in range(len(ids) + 1))
+    read = [_characters(tokenizer.convert_tokens_to_string(start)) for start in starts]
     skipped = len(_characters(prefix)) if read[-1].startswith(_characters(prefix)) else 0
     places = {
         skipped + place: owners[c + (place - a) * (d - c) // (b - a)]
@@ -41,11 +43,10 @@ def token_words(tokenizer: PreTrainedTokenizerBase, ids: Sequence[int], shown: s
         for place in range(a, b if d > c else a)
     }
     places = {place: word for place, word in places.items() if any(map(str.isalnum, words[word]))}
-    special = set(tokenizer.all_special_ids) - {unknown_id(tokenizer)}
     membership = torch.zeros(len(ids), len(words))
-    for position, id_ in enumerate(ids):
+    for position, token in enumerate(tokens):
         span = range(len(read[position]), max(len(read[position + 1]), len(read[position]) + 1))
-        if id_ not in special and (found := [places[place] for place in span if place in places]):
+        if token and (found := [places[place] for place in span if place in places]):
             membership[position, found[0]] = 1
     return membership
 
