@@ -16,7 +16,7 @@ def translate():
 def test_literals_and_capitals(translate, caplog):
     lines = {
         "Write to help@example.net or visit https://example.net/?lang=en.": r"help@example.net .* https://\S+=en\.$",
-        "Hello {user}, you have %d letters 🎈.": r"\{user\}, .* %d Briefe.* 🎈\.$",
+        "Hello {user}, you have %d messages 🎈.": r"\{user\}, .* %d Nachrichten.* 🎈\.$",
         "Søren and 李雷 need ¾ litre of water.": r"^Søren und 李雷 .* ¾ Liter",
         "THE DOOR IS CLOSED.": r"^DIE TÜR IST GESCHLOSSEN\.$",
     }

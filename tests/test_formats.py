@@ -191,6 +191,12 @@ def test_markdown():
     assert result.startswith("---\ntitle: Not prose\n---\n") and "## Ynfg jbeqf {#last}" in result
 
 
+@pytest.mark.parametrize("front", ["---\n\n# A note\ntitle: Boats\n---\n", '+++\r\ntitle = "Boats"\r\n+++\r\n'])
+def test_front_matter_is_not_prose_but_text_between_rules_is(front):
+    assert sentences_of(front + "Text", "markdown") == ["Text"]
+    assert sentences_of("---\n# Boats\n\nText\n\n---\n", "markdown") == ["Boats", "Text"]
+
+
 HOSTILE = ["# a", "- a", "1. a", "> a", "*a* __b__", "a | b", "[a](b)", "<b>a</b>", "`a`", "a &amp; b", "a \\", "---"]
 
 
@@ -250,6 +256,7 @@ def test_a_sentence_is_shared_between_its_cues_at_the_matching_words():
 def test_what_ends_a_sentence_in_subtitles():
     source = cues("-Who is it?\n-MAX: Only me", "[dog barks]", "{\\an8}I thought...", "...you had left.", "42")
     assert sentences_of(source, "srt") == ["Who is it?", "Only me", "dog barks", "I thought you had left."]
+    assert sentences_of(cues("It was Mr.", "Olsen."), "srt") == ["It was Mr. Olsen."]
     assert sentences_of(cues("We waited", "and waited.", step=9), "srt") == ["We waited", "and waited."]
     assert rewritten(source, "srt", rotated) == rotated(source).replace("ZNK", "MAX").replace("\\na8", "\\an8")
 

@@ -15,7 +15,8 @@ from .parts import MAX_NESTING, Conversion, FormatError, Kind, Part, Passage, Pi
 
 _INLINE_NESTING = 20  # brackets that lie deeper are text
 _FRONT_MATTER = re.compile(
-    r"(?s)(---|\+\+\+)[ \t]*(?:\r\n|\r|\n)(?=#|[\w\"'\[-][^\r\n]*[:=\]]).*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])"
+    r"(?s)(---|\+\+\+)[ \t]*(?:\r\n|\r|\n)(?=\s*(?:#[^\r\n]*+\s*+)*+[\w\"'\[-][^\r\n]*[:=\]])"
+    r".*?[\r\n](?:\1|\.\.\.)[ \t]*(?![^\r\n])"
 )
 # Common extensions that CommonMark reads as prose. A line of the first kind is copied, and so is a margin.
 _OWN_LINE = re.compile(r":::.*|(?:!!!|\?\?\?\+?|===) .*|\[![A-Z]+\]|\[TOC\]|\{:.*\}|import .* from ['\"].*")

@@ -19,7 +19,9 @@ _TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
 _TAG = re.compile(r"(</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\{/?[biu]\}|\{[yYcC]:[^{}]*\})")
 _PAIRED = re.compile(r"[<{](/?)(b|c|i|u|font|lang|ruby|rt)\b")
 _VOICE = re.compile(r"<v[ .][^>]*>")
-_SPEAKER = re.compile(r"\s*(?:(?:[-–—](?!-)|>>+)\s*(?:[A-Z][A-Z\d .'-]+:\s+)?|[A-Z][A-Z\d .'-]+:\s+)")
+_NAME = r"[A-Z][A-Z.'-]+(?: [A-Z\d.'-]+)?:\s+"
+_SPEAKER = re.compile(rf"\s*(?:(?:[-–—](?!-)|>>+)\s*(?:{_NAME})?|{_NAME})")
+_TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof|St)\.$")
 _SENTENCE_END = re.compile(r"(?:[!?。！？♪♫\])]|(?<!\.)\.)[\"'”’]*$")
 _ELLIPSIS = r"(?:\.\.\.|…)"
 _PUNCTUATED = re.compile(r"[^\W\d][.!?。！？]")
@@ -100,8 +102,10 @@ def _runs_on(line: _Line, following: _Line, punctuated: bool) -> bool:
         return False
     if line.cue == following.cue:
         return not first.endswith(("]", ")", "♪", "♫"))
-    if not (has_words(first) and has_words(second)) or _SENTENCE_END.search(first) or following.pause > LONGEST_PAUSE:
+    if not (has_words(first) and has_words(second)) or following.pause > LONGEST_PAUSE:
         return False
+    if _SENTENCE_END.search(first):
+        return _TITLE.search(first) is not None
     if second.lstrip(".… ")[:1].islower() or first.endswith(","):
         return True
     return punctuated and first[-1].isalnum() and first.isupper() == second.isupper()
