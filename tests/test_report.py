@@ -209,12 +209,15 @@ PIECES = [
 
 
 @settings(max_examples=20)
-@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join).map(str.strip), min_size=5, max_size=5))
-def test_text_stays_text(context_model, tokenizer, tmp_path_factory, given_texts):
+@given(
+    st.booleans(),
+    st.lists(st.lists(st.sampled_from(PIECES), max_size=5).map("".join).map(str.strip), min_size=5, max_size=5),
+)
+def test_text_stays_text(context_model, tokenizer, tmp_path_factory, context, given_texts):
     file, warning, *versions = given_texts
     record = SentenceRecord(file, 1, Versions(*versions), Versions(*versions[::-1]), [warning])
-    tree = report(tmp_path_factory.getbasetemp(), context_model, tokenizer, [[record, record]])
-    assert texts(tree, "//*[@class='text']") == versions * 2
+    tree = report(tmp_path_factory.getbasetemp(), context_model, tokenizer, [[record, record]], context=context)
+    assert texts(tree, "//*[@class='text']") == (versions if context else versions[::2]) * 2
     assert texts(tree, "//h2 | //*[@class='warning']") == [file, warning, warning]
     assert len(tree.xpath("//script")) == 1 and not tree.xpath("//img | //comment() | //*[@src or @href]")
 

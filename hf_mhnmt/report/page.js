@@ -49,6 +49,7 @@ function show(event) {
   tip.style.top = `${scrollY + box.bottom + 8}px`;
 }
 
+document.addEventListener("change", (event) => (document.body.dataset.show = event.target.id));
 document.addEventListener("mouseover", show);
 document.addEventListener("focusin", show);
 document.addEventListener("keydown", (event) => event.key === "Escape" && clear());

@@ -60,11 +60,13 @@ def write_report(
 
     shown = sorted(sorted(sentences, key=lambda s: (not s.record.warnings, not s.changed))[:MOST_ROWS])
     readers = [s for s in shown if inspects and s.position is not None and (s.position or config.draft_attention)]
-    inspected = {s.number for s in sorted(readers, key=lambda s: not s.changed)[:MOST_INSPECTED]}
+    chosen = sorted(readers, key=lambda s: not s.changed)[:MOST_INSPECTED]
+    inspected = {s.number for s in chosen}
+    in_a_window = {(s.document, (s.position or 0) - back) for s in chosen for back in range(config.window + 1)}
 
     def row(sentence: _Sentence) -> str:
         number, document, position, record = sentence
-        name = f"copy{number}" if position is None else f"s{document}-{position}"
+        name = f"s{document}-{position}" if (document, position) in in_a_window else None
         if position is None or number not in inspected:
             return sentence_row(name, [record], None, columns)
         window = read[document][max(position - config.window, 0) : position + 1]
@@ -110,7 +112,8 @@ def _filters(sentences: list[_Sentence], revises: bool) -> str:
         counts["changed"] = (sum(sentence.changed for sentence in sentences), "changed by context")
     counts["warned"] = (sum(bool(sentence.record.warnings) for sentence in sentences), "with warnings")
     return "".join(
-        f'<label><input type="radio" name="show" id="{kind}"{" checked" * (kind == "all")}><b>{n:,}</b> {text}</label>'
+        f'<label><input type="radio" name="show" autocomplete="off" id="{kind}"{" checked" * (kind == "all")}>'
+        f"<b>{n:,}</b> {text}</label>"
         for kind, (n, text) in counts.items()
     )
 

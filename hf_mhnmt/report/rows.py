@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import partial
 from html import escape
 from statistics import fmean
 from typing import NamedTuple
@@ -26,35 +27,48 @@ class Columns(NamedTuple):
 
 
 def sentence_row(
-    name: str, window: Sequence[SentenceRecord], influence: SentenceInfluence | None, columns: Columns
+    name: str | None, window: Sequence[SentenceRecord], influence: SentenceInfluence | None, columns: Columns
 ) -> str:
-    """The row of the last record of `window`. The script finds earlier rows by their `name`."""
+    """The row of the last record of `window`.
+
+    The script finds the words of a row that has a `name`. The others have fewer elements, so that a long page loads.
+    """
     record = window[-1]
     left, entered = changed_words(record.shown.draft, record.shown.final)
     source, final = influence or ([], [])
     warnings = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in record.warnings)
-    cells = [f'<th scope="row">{record.line:d}</th>', _cell("source", record, (), source)]
+    cell = partial(_cell, record, name is not None)
+    cells = [f'<th scope="row">{record.line:d}</th>', cell("source", (), source)]
     if columns.draft:
-        cells.append(_cell("draft", record, left, []))
-    cells.append(_cell("final", record, entered, final, warnings))
+        cells.append(cell("draft", left, []))
+    cells.append(cell("final", entered, final, warnings))
     if columns.context_version:
         cells.append(f'<td class="attended">{_attended(window, source, final, entered, columns.context_version)}</td>')
     if columns.gate:
         cells.append(f'<td class="gate">{_gate(final) or _gate(source)}</td>')
     kinds = ["changed"] * bool(left or entered) + ["warned"] * bool(record.warnings)
-    return f'<tr id="{name}" class="{" ".join(kinds)}">{"".join(cells)}</tr>'
+    identity = f' id="{name}"' if name else ""
+    return f'<tr{identity} class="{" ".join(kinds)}">{"".join(cells)}</tr>'
 
 
 def _cell(
-    version: str, record: SentenceRecord, changed: Collection[int], influences: list[Influence], notes: str = ""
+    record: SentenceRecord,
+    every_word: bool,
+    version: str,
+    changed: Collection[int],
+    influences: list[Influence],
+    notes: str = "",
 ) -> str:
     text, modelled = getattr(record.shown, version), getattr(record.modelled, version)
     parts, position = [], 0
     for index, word in enumerate(WORD.finditer(text)):
+        if not every_word and index not in changed:
+            continue
         tag = "span" if index not in changed else "del" if version == "draft" else "ins"
         data = _data(influences[index]) if influences else ""
         parts.append(f"{escape(text[position : word.start()])}<{tag}{data}>{escape(word[0])}</{tag}>")
         position = word.end()
+    parts.append(escape(text[position:]))
     if modelled != text:
         verb = "read" if version == "source" else "wrote"
         notes += f'<details><summary>as the model {verb} it</summary><p dir="auto">{escape(modelled)}</p></details>'
