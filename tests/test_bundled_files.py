@@ -25,6 +25,10 @@ def test_literals_and_capitals(translate, caplog):
     assert not caplog.text
 
 
+def test_a_short_sentence_does_not_become_a_hotel_review(translate):
+    assert translate("The bed was hard.", context=False, num_beams=4) == "Das Bett war hart."
+
+
 def test_tags_follow_their_words_and_context_crosses_them(translate):
     page = "<p>I have <b>bought</b> a <a href=x>lamp</a> today.</p><p>It is very old.</p>"
     first, second = lxml.html.fromstring(translate(page, format="html"))

@@ -86,7 +86,7 @@ BAD = {
 @pytest.mark.parametrize("message", BAD)
 def test_a_fault_is_retried_and_reported_only_if_it_stays(translate, caplog, message):
     answers = iter([BAD[message]])
-    assert translate(SOURCE, lambda text: next(answers, {SOURCE: GOOD, "boats": "Boote"}.get(text, "")))[0] == GOOD
+    assert translate(SOURCE, lambda text: next(answers, {SOURCE: GOOD, "- boats": "Boote"}.get(text, "")))[0] == GOOD
     assert not caplog.text
     translate(SOURCE, lambda text: BAD[message] if text == SOURCE else "")
     assert message in caplog.text
@@ -109,13 +109,30 @@ def test_what_is_no_fault(translate, caplog, source, answer):
 def test_a_fluent_retry_about_something_else_is_not_taken(translate, caplog):
     answers = iter([BAD["something unrelated"]])
     other = "Das Hotel mit seinen 14 Zimmern liegt in einer ruhigen Gegend der Stadt."
-    assert translate(SOURCE, lambda text: next(answers, {SOURCE: other, "boats": "Boote"}.get(text, "")))[0] == SOURCE
+    assert translate(SOURCE, lambda text: next(answers, {SOURCE: other, "- boats": "Boote"}.get(text, "")))[0] == SOURCE
     assert "something unrelated, so the source was kept" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("second", "expected", "warns"),
+    [
+        ("- Die Suppe war kalt.", "Die Suppe war kalt.", False),
+        ("- Das Hotel liegt gut.", None, False),
+        ("- Ja, sicher.", None, True),
+    ],
+)
+def test_a_short_sentence_must_show_one_of_its_words_or_survive_a_second_wording(
+    translate, caplog, second, expected, warns
+):
+    first = "Das Hotel liegt zentral."
+    answers = {"The soup was cold.": first, "- The soup was cold.": second, "- soup": "- Suppe", "- cold": "- kalt"}
+    assert translate("The soup was cold.", lambda text: answers.get(text, ""))[0] == (expected or first)
+    assert ("nothing to do with its source" in caplog.text) == warns
 
 
 def test_a_number_that_the_model_spells_out_is_hidden_from_it(translate):
     answers = {"We have 2 boats.": "Wir haben zwei Boote.", "We have 101 boats.": "Wir haben 101 Boote."}
-    assert translate("We have 2 boats.", answers.get)[0] == "Wir haben 2 Boote."
+    assert translate("We have 2 boats.", lambda text: answers.get(text, ""))[0] == "Wir haben 2 Boote."
 
 
 @pytest.mark.parametrize(

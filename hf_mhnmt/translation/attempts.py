@@ -15,22 +15,27 @@ from ..models.two_pass import Observer, Passes, two_passes
 from ..report import Versions
 from .capitals import Calmed, calm
 from .checks import (
+    DOUBTFUL,
     INVENTED,
     LOOP,
+    MOST_KEY_WORDS,
     NOTHING,
     SAME_HEADING,
+    SUSPECT,
     UNREADABLE,
     UNTRANSLATED,
     Fault,
     faults,
     is_unrelated,
     key_words,
+    may_have_drifted,
 )
 from .masking import Masked, Wording, mask
 from .vocabulary import Vocabulary
 
 # Sentence-level models skip clauses of inputs much longer than those that they were trained on.
 MAX_SENTENCE_TOKENS = 100
+LONGEST_WORD_TOKENS = 10
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
 
 
@@ -42,6 +47,7 @@ class Retry(NamedTuple):
 
 # In the order in which they are tried. One that would ask the model the same thing again is passed over.
 RETRIES = (
+    Retry(Wording(as_speech=True)),
     Retry(Wording("codes", tidy=True)),
     Retry(Wording("numbers", tidy=True, hides_numbers=True)),
     Retry(Wording(), other_search=True),
@@ -116,6 +122,10 @@ class ChunkTranslator:
     def _greedy(self) -> SentenceDecoder:
         return self.build_decoder(num_beams=1, num_return_sequences=1)
 
+    @cached_property
+    def _word_search(self) -> SentenceDecoder:
+        return self.build_decoder(num_beams=1, num_return_sequences=1, max_new_tokens=LONGEST_WORD_TOKENS)
+
     def __call__(self, documents: Sequence[Sequence[Sentence]], observer: Observer) -> list[list[Outcome]]:
         """The first document goes on from the last one of the previous call."""
         prepared = [[self._prepare(sentence) for sentence in document] for document in documents]
@@ -132,15 +142,7 @@ class ChunkTranslator:
                 done = [*done, passes][-self._window :] if self._window else ()
             self._carried = done
 
-        # A model that has lost its way once may next write something fluent that has nothing to do with the source.
-        lost = {
-            key: key_words(job.masked)
-            for key, job in jobs.items()
-            if {INVENTED, LOOP, UNTRANSLATED} & {*job.best.faults}
-        }
-        meanings = self._glosses([word for words in lost.values() for word in words])
-        for key, words in lost.items():
-            jobs[key].expected = [*words, *(meanings.get(word, "") for word in words)]
+        self._check_meaning(list(jobs.values()))
         for retry in RETRIES:
             self._retry([job for job in jobs.values() if self._is_worth_retrying(job.best)], retry)
         glosses = self._glosses(
@@ -162,6 +164,30 @@ class ChunkTranslator:
         if not attempt.faults:
             return attempt
         return min(attempt, Attempt(masked, draft, list(faults(masked, draft, self.languages))), key=lambda a: a.weight)
+
+    def _check_meaning(self, jobs: list[_Job]) -> None:
+        """A model may write something fluent that has nothing to do with the source, and do so again when retried.
+
+        The key words of the sentences at risk are translated alone, a word a turn, until one is found in the output.
+        """
+        lost = [job for job in jobs if {INVENTED, LOOP, UNTRANSLATED} & {*job.best.faults}]
+        suspects = [
+            job for job in jobs if not job.best.faults and may_have_drifted(job.masked, job.best.hypothesis.text)
+        ]
+        meanings: dict[str, str] = {}
+        for turn in range(1, MOST_KEY_WORDS + 1):
+            words = (word for job in lost + suspects for word in key_words(job.masked)[:turn] if word not in meanings)
+            if new := list(dict.fromkeys(words)):
+                examples = self.decoder.codec.source_inputs([f"- {word}" for word in new])
+                found = self._word_search(examples, Observer().advance)
+                meanings |= {
+                    word: "" if best.unfinished else best.text for word, (best, *_) in zip(new, found, strict=True)
+                }
+            for job in lost + suspects:
+                job.expected = [each for word in key_words(job.masked) for each in (word, meanings.get(word, ""))]
+            suspects = [job for job in suspects if is_unrelated(job.best.hypothesis.text, job.expected)]
+        for job in suspects:
+            job.best.faults.append(SUSPECT)
 
     def _is_worth_retrying(self, attempt: Attempt) -> bool:
         """Not if it was the user who cut it short."""
@@ -194,6 +220,9 @@ class ChunkTranslator:
             is_void = is_copy or attempt.hypothesis.unfinished or is_unrelated(attempt.hypothesis.text, job.expected)
             if attempt.weight < job.best.weight and not is_void:
                 job.best = attempt
+            elif job.best.faults == [SUSPECT]:  # it is cleared if a second wording says much the same
+                agrees = not is_unrelated(attempt.hypothesis.text, [job.best.hypothesis.text])
+                job.best = job.best._replace(faults=[] if agrees else [DOUBTFUL])
 
     def _glosses(self, phrases: list[str]) -> dict[str, str]:
         masks = {text: mask(calm(text, self.vocabulary).text, {}, self.vocabulary, Wording()) for text in phrases}

@@ -14,6 +14,9 @@ from .masking import NUMBER, Masked
 
 logger = logging.getLogger(__name__)
 
+MOST_KEY_WORDS = 4
+LONGEST_DRIFTING_SENTENCE = 8  # words
+
 _WORD = regex.compile(r"\p{L}+")
 _NUMBER = regex.compile(NUMBER)
 _STUTTER = regex.compile(r"(\D{1,10}?)\1{5,}")
@@ -49,6 +52,8 @@ TOO_SHORT = Fault(6, "the translation is far shorter than its source, and may le
 TOO_LONG = Fault(6, "the translation is far longer than its source, and may add something.")
 UNTRANSLATED = Fault(8, "the text was left untranslated.")
 SAME_HEADING = Fault(1, "")  # worth another try, but it may be a name
+SUSPECT = Fault(1, "")  # no word seems to match, but it may be a free translation
+DOUBTFUL = Fault(5, "the translation seems to have nothing to do with its source.")
 REORDERED = Fault(3, "placeholders that must keep their order were put back in it; check the wording around them.")
 
 
@@ -82,13 +87,21 @@ def faults(masked: Masked, best: Hypothesis, languages: tuple[str, str]) -> Iter
 def key_words(masked: Masked) -> list[str]:
     """The sentence's longest words, if it has a few."""
     words = dict.fromkeys(word for word in _WORD.findall(masked.without_stand_ins(masked.text)) if len(word) > 3)
-    return sorted(words, key=len, reverse=True)[:6] if len(words) > 2 else []
+    return sorted(words, key=len, reverse=True)[:MOST_KEY_WORDS] if len(words) > 1 else []
 
 
 def is_unrelated(text: str, expected: Iterable[str]) -> bool:
     """Whether a translation has no word like the key words or their own translations."""
-    words = [word for word in _WORD.findall(" ".join(expected).casefold()) if len(word) > 3]
-    return bool(words) and not any(likeness(a, b) for a in words for b in _WORD.findall(text.casefold()))
+    words = [word for word in _WORD.findall(" ".join(expected).casefold()) if _length(word) > 2]
+    text = text.casefold()
+    is_there = (word in text for word in words if not word.isascii())  # some scripts have no spaces
+    return bool(words) and not any(is_there) and not any(likeness(a, b) for a in words for b in _WORD.findall(text))
+
+
+def may_have_drifted(masked: Masked, text: str) -> bool:
+    """A short sentence gives a model little to hold on to. A number or a literal is checked in any case."""
+    is_short = masked.text.count(" ") < LONGEST_DRIFTING_SENTENCE
+    return is_short and not (masked.hidden or _NUMBER.search(masked.text)) and is_unrelated(text, key_words(masked))
 
 
 def _length(text: str) -> int:

@@ -28,6 +28,7 @@ class Wording(NamedTuple):
 
     stand_ins: str = "letters"  # a key of STAND_INS
     tidy: bool = False  # as a full sentence, with no full stop inside it
+    as_speech: bool = False  # after a dash, which keeps a model from drifting into text that it knows by heart
     hides_numbers: bool = False
     drops_literals: bool = False
 
@@ -53,7 +54,7 @@ class Masked(NamedTuple):
     hidden: Mapping[str, str]
     ordered: tuple[str, ...] = ()
     places: Mapping[str, float] = {}
-    added_stop: bool = False
+    added: tuple[str, str] = ("", "")  # before and after the sentence
 
     def found_in(self, translation: str) -> list[str]:
         return self._pattern().findall(translation) if self.hidden else []
@@ -67,8 +68,7 @@ class Masked(NamedTuple):
     def restore(self, translation: str) -> str:
         """With every literal exactly once. One that the model dropped goes to about its old place."""
         translation = TOKEN.sub("", translation)
-        if self.added_stop:
-            translation = translation.removesuffix(".")
+        translation = (translation.lstrip("-–— ") if self.added[0] else translation).removesuffix(self.added[1])
         if not self.hidden:
             return translation
         for stand_in in self.hidden:
@@ -99,11 +99,10 @@ def _inserted(text: str, word: str, place: float) -> str:
 def mask(text: str, literals: Mapping[str, str], vocabulary: Vocabulary, wording: Wording) -> Masked:
     """Hide the literals, and every word with a character that the model cannot read."""
     text = vocabulary.readable(text)
-    added_stop = wording.tidy and text[-1:].isalnum()
-    if wording.tidy:
-        text = _tidied(text, vocabulary) + "." * added_stop
+    added = "- " * wording.as_speech, "." * (wording.tidy and text[-1:].isalnum())
+    text = added[0] + (_tidied(text, vocabulary) if wording.tidy else text) + added[1]
     if not (lacking := vocabulary.lacking(text)) and not wording.hides_numbers:
-        return Masked(text, {}, added_stop=added_stop)
+        return Masked(text, {}, added=added)
 
     unused = {shape: _unused(names(), text) for shape, names in STAND_INS.items()}
     hidden, ordered, places = {}, [], {}
@@ -123,7 +122,7 @@ def mask(text: str, literals: Mapping[str, str], vocabulary: Vocabulary, wording
     masked += text[position:]
     if wording.drops_literals:
         masked = regex.sub(r" +(?=[ .,!?])", "", masked).strip()
-    return Masked(masked, hidden, tuple(ordered), places, added_stop)
+    return Masked(masked, hidden, tuple(ordered), places, added)
 
 
 def _unused(names: Iterator[str], text: str) -> Iterator[str]:
