@@ -9,6 +9,7 @@ from .languages import base_language, find_language
 from .letters.repair import LetterRepair
 from .letters.spelling import UNKNOWN
 from .letters.unknown import added_letters, lacking, marked_text, unknown_id
+from .models.parses import ParseError
 from .models.sentence_codec import SentenceCodec
 
 _PRIVATE_USE = "\U000f0000"
@@ -26,6 +27,12 @@ class Codec(SentenceCodec):
         try:
             super().__init__(*args, **kwargs)
         except ValueError as error:
+            raise InputError(str(error)) from None
+
+    def source_inputs(self, sentences: Sequence[str]) -> list[dict[str, Any]]:
+        try:
+            return super().source_inputs(sentences)
+        except ParseError as error:
             raise InputError(str(error)) from None
 
     def decode(self, ids: Sequence[int], clean_up_spaces: bool = False) -> str:

@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
+from .decoding.decoder import TunedDecoder
 from .errors import InputError
 from .models.batching import Example
-from .models.sentence_decoder import Hypothesis, SentenceDecoder
+from .models.sentence_decoder import Hypothesis
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -76,10 +77,13 @@ def map_by_length(
     return [results[index] for index in range(len(items))]
 
 
-class ShardedDecoder(SentenceDecoder):
+class ShardedDecoder(TunedDecoder):
     """Every process must call it with the same examples, and decodes its share of them."""
 
     def __call__(
         self, examples: Sequence[Example], advance: Callable[[int], object] = lambda count: None
     ) -> list[list[Hypothesis]]:
-        return map_by_length(super().__call__, examples, lambda e: len(e["input_ids"]), self.batch_size, advance)
+        if process_count() == 1:
+            return super().__call__(examples, advance)
+        share = max(1, min(self.batch_size, -(-len(examples) // process_count())))
+        return map_by_length(super().__call__, examples, lambda example: len(example["input_ids"]), share, advance)

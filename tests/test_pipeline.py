@@ -143,7 +143,7 @@ def test_precisions_leave_the_users_model_alone(smoke_transformer, pipe, precisi
     model = AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer)
     converted = pipeline("translation", model=model, tokenizer=pipe.tokenizer, precision=precision, device="cpu")
     assert text_of(converted(LAMP)) == LAMPE
-    assert (converted.model is model) == (precision == "fp32")
+    assert (converted.model is model) == (precision != "bf16")
     assert model.dtype == torch.float32 and type(model.lm_head) is torch.nn.Linear
 
 

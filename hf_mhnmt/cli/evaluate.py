@@ -7,7 +7,7 @@ from typing import Any
 from ..corpora.corpus import Corpus
 from ..errors import InputError
 from .directions import add_corpus_arguments, checked_corpora, languages
-from .model_options import add_model_options, open_pipeline
+from .model_options import add_model_options, hide_weight_bars, open_pipeline
 from .tables import table
 
 
@@ -17,9 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline", metavar="MODEL", help="score this model too, and test the difference by a paired bootstrap"
     )
-    parser.add_argument(
-        "--parses", action="append", metavar="FILE", help="the source's parses in CoNLL-U, for a graph model"
-    )
     parser.epilog = "--from and --to take several languages with commas between. A language model needs neither."
 
 
@@ -28,11 +25,9 @@ def run(arguments: argparse.Namespace) -> int:
         from ..language_modeling import command
 
         if arguments.model and not arguments.parses and command.is_language_model(arguments.model):
+            hide_weight_bars()
             return command.evaluate(arguments)
         raise InputError("--to is required, unless --model is a language model.")
-
-    if arguments.parses and not arguments.model:
-        raise InputError("--parses is for a GraphSeq2Seq model. Name one with --model.")
 
     # The data is checked before any model is loaded, unless only the model can say which column is the source.
     model_decides = arguments.model and not (arguments.source or arguments.reference)
@@ -40,7 +35,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     from ..distributed import is_main_process, join_processes
     from ..evaluation.corpus import across_languages, evaluate_corpus
-    from ..models.graph_inputs import reads_graph
     from ..translation.checks import Silent
     from .progress import ProgressReporter
 
@@ -49,18 +43,12 @@ def run(arguments: argparse.Namespace) -> int:
     def pipeline(model: str | None, source: str | None, target: str) -> Any:
         """A named model is loaded once. The default one depends on the direction."""
         if not model or model not in opened:
-            # Given a target, a pipeline would look for its parser before it has the files.
-            direction = {"source": source, "target": None if arguments.parses else target}
-            opened[model] = open_pipeline(arguments, model=model, device=device, **direction)
-            if reads_graph(config := opened[model].model.config):
-                config.parses = arguments.parses
+            opened[model] = open_pipeline(arguments, model=model, source=source, target=target, device=device)
         return opened[model]
 
     def score(corpus: Corpus) -> dict[str, Any]:
         pipe = pipeline(arguments.model, *corpus.languages)
         baseline = pipeline(arguments.baseline, *corpus.languages) if arguments.baseline else None
-        if arguments.parses and not any(reads_graph(each.model.config) for each in opened.values()):
-            raise InputError(f"--parses is for a model that reads a graph, and {arguments.model} does not.")
         reporter = ProgressReporter(
             lambda document, segment, _: f"{corpus.name}, document {document + 1}, segment {segment + 1}"
         )

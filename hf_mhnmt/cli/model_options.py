@@ -23,9 +23,15 @@ def add_model_options(parser: argparse.ArgumentParser, needs_target: bool = True
     add("--model", help="a folder or a Hub name (default: chosen for the language pair)")
     add("--no-context", dest="context", action="store_false", help="take every sentence on its own")
     add("--beams", type=_positive, metavar="N", help="beam size (default: the model's own, else 4)")
-    add("--batch-size", type=_positive, metavar="N", help="sentences a batch (default: 32)")
-    add("--precision", choices=("auto", "fp32", "bf16", "int8"), default="auto", help="default: as the model was saved")
+    add("--batch-size", type=_positive, metavar="N", help="sentences a batch (default: chosen by their length)")
+    add(
+        "--precision",
+        choices=("auto", "fp32", "bf16", "int8"),
+        default="auto",
+        help="auto is int8 where that is quicker",
+    )
     add("--device", help="cpu, cuda, cuda:1, mps, ... (default: an accelerator if there is one)")
+    add("--parses", action="append", metavar="FILE", help="the source's parses in CoNLL-U, for a graph model")
 
 
 def hide_weight_bars() -> None:
@@ -40,11 +46,13 @@ def hide_weight_bars() -> None:
 
 def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "TranslationPipeline":
     """The pipeline that the options describe, with `changes` to them."""
+    named = arguments.model
     arguments = argparse.Namespace(**vars(arguments) | changes)
 
     import torch
 
     from ..loading import load_pretrained
+    from ..models.graph_inputs import reads_graph
     from ..translation.default_models import default_model
     from ..translation.pipeline import TranslationPipeline
 
@@ -54,6 +62,10 @@ def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "Translat
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"Cannot use the device {arguments.device!r}: {str(error).splitlines()[0]}") from None
     model, tokenizer = load_pretrained(arguments.model or default_model(arguments.source, arguments.target))
+    if reads_graph(model.config):
+        model.config.parses = arguments.parses
+    elif arguments.parses and arguments.model == named:
+        raise InputError(f"--parses is for a model that reads a graph, and {named or 'the default one'} does not.")
     return TranslationPipeline(
         model.to(arguments.device),  # among several processes, a pipeline leaves the model where it is
         tokenizer,

@@ -30,7 +30,7 @@ from .windows import Window, contrastive_window, document_windows, with_distract
 
 logger = logging.getLogger(__name__)
 
-CACHE_VERSION = 1  # raise it when the same settings come to give other rows
+CACHE_VERSION = 2  # raise it when the same settings come to give other rows
 CHUNK_WINDOWS = 10_000
 MAX_SENTENCE_TOKENS = 256
 
@@ -174,13 +174,12 @@ class DatasetBuilder:
         with parse_errors_as_input_errors():
             examples = encode_windows(windows, self.codec, drafts)
         rivals = encode_groups(self.codec.encode_targets, [window.incorrect for window in windows])
-        unknown = self.codec.tokenizer.unk_token_id
         for example, incorrect in zip(examples, rivals, strict=True):
             labels = example["labels"]
             contested = set() if selection.contrast_weight is None else contested_positions(labels, incorrect)
-            weights = [selection.contrast_weight if i in contested else selection.weight for i in range(len(labels))]
-            # A letter that the vocabulary lacks must not teach the model to write the unknown token.
-            example["loss_weights"] = [0.0 if label == unknown else w for label, w in zip(labels, weights, strict=True)]
+            example["loss_weights"] = [
+                selection.contrast_weight if i in contested else selection.weight for i in range(len(labels))
+            ]
             example["length"] = max(len(example["input_ids"]), len(labels))
             # Only a draft can still be too long, and then it is a runaway one.
             example["draft_ids"] = example["draft_ids"][: self.limit]

@@ -83,8 +83,9 @@ class Lookup:
 
     def _scores(self, query: Tensor, keys: Tensor) -> Tensor:
         query, keys = (rows.float().reshape(len(rows) * self.heads, -1) for rows in (query, keys))
-        if query.device.type != "cpu":
-            return self.gathered_scores(query, keys)
+        return (self.sampled_scores if query.device.type == "cpu" else self.gathered_scores)(query, keys)
+
+    def sampled_scores(self, query: Tensor, keys: Tensor) -> Tensor:
         if self.pattern is None:
             with warnings.catch_warnings(action="ignore"):  # that sparse tensors are in beta
                 size = len(query), len(keys)

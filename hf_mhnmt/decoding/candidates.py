@@ -10,7 +10,9 @@ BLOCK = 128
 ROWS_AT_ONCE = 128  # their logits then fit the processor's cache
 
 
-def best_tokens(model: PackedModel, states: Tensor, count: int, settings: SearchSettings, exact: bool) -> tuple[Tensor, Tensor]:
+def best_tokens(
+    model: PackedModel, states: Tensor, count: int, settings: SearchSettings, exact: bool
+) -> tuple[Tensor, Tensor]:
     """The log-probabilities [R, count], best first, and the tokens.
 
     Unless `exact`, the softmax is taken over the best blocks of the vocabulary alone. Every token is still scored.

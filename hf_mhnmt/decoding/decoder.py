@@ -10,10 +10,10 @@ from transformers import PreTrainedModel
 from ..models.batching import Example
 from ..models.sentence_codec import SentenceCodec
 from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
-from .packed_model import PackedModel, Reading, by_length, can_pack, packed
+from .packed_model import PackedModel, by_length, can_pack, packed
 from .revision import Verdict, check_drafts
 from .search import Found, Search, Task
-from .sentence_states import Known, Pair, SentenceStates, decoder_inputs, draft_of
+from .sentence_states import Known, Rivals, SentenceStates, decoder_inputs, draft_of
 from .settings import SearchSettings
 
 BEAM_MARGIN = 2.0
@@ -40,7 +40,7 @@ class TunedDecoder(SentenceDecoder):
         super().__init__(model, codec, DEFAULT_BATCH_SIZE if batch_size is None else batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
-        if not can_pack(model):
+        if model.training or not can_pack(model):
             self.settings = None
         elif self.settings and batch_size is None:
             self.batch_size = TUNED_BATCH_SIZE
@@ -82,7 +82,7 @@ class TunedDecoder(SentenceDecoder):
         self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
     ) -> list[list[Hypothesis]]:
         readings, limits = self.states.readings(examples), list(map(self._limit, examples))
-        verdicts = self._verdicts(examples, readings) if self.approximate else {}
+        verdicts = check_drafts(self.states, examples, readings) if self.approximate else {}
         written: dict[int, list[list[int]]] = {}
         tasks: dict[int, Task] = {}
         for index, (example, reading, limit) in enumerate(zip(examples, readings, limits, strict=True)):
@@ -93,21 +93,24 @@ class TunedDecoder(SentenceDecoder):
                 tasks[index] = Task(reading._replace(ids=draft[: verdict.agreed]), limit, verdict.score)
         advance(len(written))
 
-        drafting = hasattr(self.model.config, "window") and all(len(r.memories) == 1 for r in readings)
-        keeps_states = drafting and not self.packed.sentence_encoders
+        keeps_states = self.states.are_the_backbones and all(len(reading.memories) == 1 for reading in readings)
         last_token = settings.forced_eos_token_id if self.stated_limit else self.end_tokens[0]
         margin = BEAM_MARGIN if self.approximate else None
         search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states)
         indices = list(tasks)
-        for group in by_length([self._bytes(tasks[index], settings) for index in indices], BATCH_BYTES, self.batch_size):
+        for group in by_length(
+            [self._bytes(tasks[index], settings) for index in indices], BATCH_BYTES, self.batch_size
+        ):
             batch = [indices[member] for member in group]
             for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
                 written[index] = [each.ids for each in found]
-                if keeps_states:
+                if keeps_states and found:
                     self._keep(examples[index], found[0], search)
             advance(len(batch))
 
         def hypotheses(index: int) -> list[Hypothesis]:
+            if not written[index]:  # its scores were not numbers, as when fp16 overflows
+                return self._generate([examples[index]])[0]
             ranked = (written[index] * self.hypothesis_count)[: self.hypothesis_count]
             return [self._hypothesis([settings.decoder_start_token_id, *ids], limits[index]) for ids in ranked]
 
@@ -120,16 +123,9 @@ class TunedDecoder(SentenceDecoder):
         row = config.decoder_layers * config.d_model * (4 + self.packed.storage.itemsize)
         return (sum(lengths.values()) + beams * lengths[-1]) * row
 
-    def _verdicts(self, examples: Sequence[Example], readings: list[Reading]) -> dict[int, Verdict]:
-        """For the examples whose draft this decoder wrote itself."""
-        drafts = {index: draft_of(example) for index, example in enumerate(examples)}
-        known = {i: k for i, pair in drafts.items() if (k := self.states.known.get(pair)) and k.rivals is not None}
-        chosen, ids = [readings[index] for index in known], [drafts[index].target for index in known]
-        return dict(zip(known, check_drafts(self.packed, chosen, ids, list(known.values())), strict=True))
-
     def _keep(self, example: Example, draft: Found, search: Search) -> None:
         assert search.inputs is not None
         if decoder_inputs(draft.ids, self.packed.config)[0] == search.settings.decoder_start_token_id:
             states = torch.stack([layer[draft.rows] for layer in search.inputs.parts.values()])
-            pair: Pair = draft_of(example)._replace(target=tuple(draft.ids))
-            self.states.known[pair] = Known(states, None, search.rivals[draft.rows], search.rival_scores[draft.rows])
+            rivals = Rivals(search.rivals[draft.rows], search.rival_scores[draft.rows])
+            self.states.known[draft_of(example)._replace(target=tuple(draft.ids))] = Known(states, rivals=rivals)

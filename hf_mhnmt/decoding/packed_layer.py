@@ -108,7 +108,9 @@ class PackedLayer:
         def project(heads: Tensor) -> Tensor:
             return self.attentions[kind].output(heads)
 
-        return self.layer.routers[kind](inputs, heads, scope.route, project)[0] if self.layer.routers else project(heads)
+        return (
+            self.layer.routers[kind](inputs, heads, scope.route, project)[0] if self.layer.routers else project(heads)
+        )
 
     def _read_context(self, states: Tensor, scope: Scope) -> Tensor:
         reader = self.layer.context

@@ -92,7 +92,7 @@ class PackedModel:
     def __init__(self, model: TransformerForConditionalGeneration, int8: bool) -> None:
         bare, pack = model.model, partial(product, int8=int8)
         source, target = bare.encoder.embed_tokens, bare.target_embed_tokens or bare.encoder.embed_tokens
-        self.config, self.dtype = model.config, model.dtype
+        self.config = model.config
         self.storage = torch.float16 if int8 else model.dtype
         self.encoder = PackedStack(bare.encoder, source, pack)
         self.decoder = PackedStack(bare.decoder, target, pack)
@@ -118,12 +118,12 @@ class PackedModel:
 
 
 def can_pack(model: Any) -> bool:
-    """Whether `model` is our stack and nothing else: not subclassed, adapted, spread over devices or in training."""
+    """Whether `model` is our stack and nothing else: not subclassed, adapted or spread over devices."""
     own = ("torch.nn.", "transformers.activations", f"{__name__.partition('.')[0]}.models.")
     return (
         isinstance(model, TransformerForConditionalGeneration)
         and getattr(model.config, "context_mode", None) != "hierarchical"
-        and not (model.training or hasattr(model, "hf_device_map"))
+        and not hasattr(model, "hf_device_map")
         and all(type(module).__module__.startswith(own) for module in model.modules())
     )
 

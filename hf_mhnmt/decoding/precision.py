@@ -1,14 +1,25 @@
 """The number format that a model decodes in."""
 
 import copy
-import warnings
 
 import torch
+from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from ..errors import InputError
+from .kernels import has_fast_int8, product
+from .packed_model import can_pack
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
+NARROWEST_FOR_INT8 = 512  # we have measured it on nothing narrower
+
+
+def decodes_in_int8(model: PreTrainedModel, precision: str) -> bool:
+    """Whether the tuned decoder is to quantise `model`, which then stays as it is."""
+    if not (model.device.type == "cpu" and model.dtype == torch.float32 and can_pack(model)):
+        return False
+    is_quicker = precision == "auto" and model.config.d_model >= NARROWEST_FOR_INT8 and has_fast_int8()
+    return precision == "int8" or is_quicker
 
 
 def with_precision(model: PreTrainedModel, precision: str) -> PreTrainedModel:
@@ -21,18 +32,27 @@ def with_precision(model: PreTrainedModel, precision: str) -> PreTrainedModel:
     return model if model.dtype == dtype else copy.deepcopy(model).to(dtype)
 
 
+class Int8Linear(nn.Module):
+    """Keeps the float weights too, since some models look at them."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        with torch.no_grad():
+            self.product = product(self.weight, self.bias, int8=True)
+
+    @torch.no_grad()
+    def forward(self, states: Tensor) -> Tensor:
+        return self.product(states.reshape(-1, states.shape[-1])).view(*states.shape[:-1], -1)
+
+
 def _quantised(model: PreTrainedModel) -> PreTrainedModel:
-    """The one use of torch.ao, which PyTorch has deprecated."""
+    """For models that the tuned decoder does not run."""
     if model.device.type != "cpu":
         raise InputError(f"int8 runs on the CPU only, and the model is on {model.device}.")
-    # The inputs of a feed-forward block's last projection have outliers that one scale a tensor cannot hold.
-    names = {
-        name
-        for name, module in model.named_modules()
-        if type(module) is torch.nn.Linear and ".context." not in name and not name.endswith(("down_proj", ".wo"))
-    }
-    with warnings.catch_warnings(action="ignore"):
-        from torch.ao import quantization
-
-        settings = dict.fromkeys(names, quantization.per_channel_dynamic_qconfig)
-        return quantization.quantize_dynamic(copy.deepcopy(model).float(), settings, inplace=True)
+    model = copy.deepcopy(model).float()
+    for parent in list(model.modules()):
+        for name, child in parent.named_children():
+            if type(child) is nn.Linear:
+                setattr(parent, name, Int8Linear(child))
+    return model

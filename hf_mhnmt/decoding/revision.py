@@ -1,12 +1,13 @@
-"""Check drafts against their context in one parallel pass, so that only the rest of a disputed one is searched again."""
+"""Check drafts against their context in one parallel pass, so that only what it disputes is searched again."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
 
-from .packed_model import PackedModel, Reading
-from .sentence_states import Known, decoder_inputs
+from ..models.batching import Example
+from .packed_model import Reading
+from .sentence_states import SentenceStates, decoder_inputs, draft_of
 
 # Context disputes a token if it puts the token so much further behind the best one, in log-probability.
 DISPUTE = 0.5
@@ -18,16 +19,22 @@ class Verdict(NamedTuple):
 
 
 def check_drafts(
-    model: PackedModel, readings: Sequence[Reading], drafts: Sequence[Sequence[int]], known: Sequence[Known]
-) -> list[Verdict]:
-    """A draft's token is compared with the rivals that it had in the first pass, rather than with the whole vocabulary."""
-    inputs = [r._replace(ids=decoder_inputs(draft, model.config)) for r, draft in zip(readings, drafts, strict=True)]
-    verdicts = []
-    for states, draft, first in zip(model.decoder.read(inputs), drafts, known, strict=True):
-        assert first.rivals is not None and first.rival_scores is not None
-        written = first.rivals == torch.tensor(draft, device=first.rivals.device)[:, None]
-        scores = model.logits_of(states.last[0], first.rivals).log_softmax(1)
-        now, before = (((s - s.amax(1, keepdim=True)).where(written, 0)).sum(1) for s in (scores, first.rival_scores))
-        agreed = int((now >= before - DISPUTE).cumprod(0).sum())
-        verdicts.append(Verdict(agreed, float(scores.where(written, 0)[:agreed].sum())))
+    states: SentenceStates, examples: Sequence[Example], readings: Sequence[Reading]
+) -> dict[int, Verdict]:
+    """By example. A token is compared with the rivals that it had in the first pass, not with the whole vocabulary."""
+    drafts = {index: draft_of(example) for index, example in enumerate(examples) if example.get("draft_ids")}
+    if not (drafts and states.are_the_backbones):
+        return {}
+    model, verdicts = states.model, {}
+    inputs = [readings[index]._replace(ids=decoder_inputs(pair.target, model.config)) for index, pair in drafts.items()]
+    found = zip(model.decoder.read(inputs), states.rivals(list(drafts.values())), strict=True)
+    for (index, draft), ((last, _), rivals) in zip(drafts.items(), found, strict=True):
+        written = torch.tensor(draft.target, device=last.device)[:, None]
+        # A token that was not even a rival is held to have been level with the last of them.
+        is_rival = rivals.tokens == written
+        before = rivals.scores.where(is_rival, rivals.scores[:, -1:]).amax(1) - rivals.scores[:, 0]
+        logits = model.logits_of(last[0], torch.cat([written, rivals.tokens], 1))
+        logits[:, 1:].masked_fill_(is_rival, -torch.inf)
+        agreed = int((logits[:, 0] - logits.amax(1) >= before - DISPUTE).cumprod(0).sum())
+        verdicts[index] = Verdict(agreed, float(logits[:agreed].log_softmax(1)[:, 0].sum()))
     return verdicts

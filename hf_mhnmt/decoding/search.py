@@ -89,7 +89,9 @@ class Search:
 class _Beams:
     """The live beams, in the order of their `sentences` [R], and each sentence's finished hypotheses."""
 
-    def __init__(self, tasks: Sequence[Task], settings: SearchSettings, device: torch.device, margin: float | None) -> None:
+    def __init__(
+        self, tasks: Sequence[Task], settings: SearchSettings, device: torch.device, margin: float | None
+    ) -> None:
         self.settings, self.margin = settings, margin
         self.sentences = torch.arange(len(tasks), device=device)
         self.ranks = torch.zeros_like(self.sentences)
@@ -111,7 +113,7 @@ class _Beams:
         parents = row_of.gather(1, places // count)
         tokens = tokens[parents, places % count]
 
-        alive = totals > (-torch.inf if self.margin is None else totals[:, :1] - self.margin)
+        alive = totals[:, :1] - totals < (torch.inf if self.margin is None else self.margin)
         ends = torch.isin(tokens, end_tokens) | (self.limits <= length)[:, None]
         normalised = totals / length**self.settings.length_penalty
         where = (alive & ends)[:, :most].nonzero(as_tuple=True)

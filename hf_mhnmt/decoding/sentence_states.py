@@ -11,6 +11,7 @@ from ..models.batching import Example
 from ..models.loss import shift_right
 from .packed_layer import DRAFT, SOURCE
 from .packed_model import PackedModel, Reading
+from .search import RIVALS
 
 MOST_BYTES = 128 * 2**20
 
@@ -21,11 +22,17 @@ class Pair(NamedTuple):
     languages: tuple[int, int]
 
 
+class Rivals(NamedTuple):
+    """The best tokens at each position of a translation, without context."""
+
+    tokens: Tensor  # [length, k]
+    scores: Tensor
+
+
 class Known(NamedTuple):
     states: Tensor  # [layers or 1, length, d]
-    last: Tensor | None = None  # of a source: the encoder's output without context
-    rivals: Tensor | None = None  # of a draft: [length, k], the best tokens at each position
-    rival_scores: Tensor | None = None
+    last: Tensor | None = None  # the stack's output without context
+    rivals: Rivals | None = None
 
 
 def languages_of(example: Example) -> tuple[int, int]:
@@ -46,6 +53,7 @@ class SentenceStates:
     def __init__(self, model: PackedModel) -> None:
         self.model = model
         self.known: OrderedDict[Pair, Known] = OrderedDict()
+        self.are_the_backbones = getattr(model.config, "context_memory", None) == "backbone"
 
     def readings(self, examples: Sequence[Example]) -> list[Reading]:
         """What the decoder reads of each example: its encoded source and its context. The ids are left empty."""
@@ -55,8 +63,10 @@ class SentenceStates:
         def states(memories: dict[int, list[Pair]]) -> dict[int, list[Tensor]]:
             return {name: [self.known[pair].states for pair in pairs] for name, pairs in memories.items()}
 
-        sources = [Reading(e["input_ids"], states(w[0]), languages_of(e)) for e, w in zip(examples, wanted, strict=True)]
-        keeps = getattr(self.model.config, "context_memory", None) == "backbone" and not any(r.memories for r in sources)
+        sources = [
+            Reading(e["input_ids"], states(w[0]), languages_of(e)) for e, w in zip(examples, wanted, strict=True)
+        ]
+        keeps = self.are_the_backbones and not any(source.memories for source in sources)
         encoded = self.model.encoder.read(sources, self.model.storage if keeps else None)
         for source, found in zip(sources, encoded, strict=True):
             if found.inputs is not None:
@@ -65,6 +75,16 @@ class SentenceStates:
             Reading((), {SOURCE: [found.last], **states(sides[1])}, source.languages)
             for source, found, sides in zip(sources, encoded, wanted, strict=True)
         ]
+
+    def rivals(self, drafts: Sequence[Pair]) -> list[Rivals]:
+        """Those that the search saw or, for a draft from elsewhere, those that it would have."""
+        self._compute(set(drafts))
+        for pair in drafts:
+            if (known := self.known[pair]).rivals is None:
+                assert known.last is not None
+                scores, tokens = self.model.logits(known.last[0]).topk(RIVALS)
+                self.known[pair] = Known(known.states, rivals=Rivals(tokens, scores))
+        return [rivals for pair in drafts if (rivals := self.known[pair].rivals)]
 
     def trim(self) -> None:
         size = sum(known.states.nbytes for known in self.known.values())
@@ -93,7 +113,9 @@ class SentenceStates:
         if model.sentence_encoders:
             for side, pairs in (("source", self._missing(sources)), ("target", targets)):
                 readings = [Reading(getattr(pair, side), {}, pair.languages) for pair in pairs]
-                for pair, found in zip(pairs, model.sentence_encoders[side].read(readings) if pairs else (), strict=True):
+                for pair, found in zip(
+                    pairs, model.sentence_encoders[side].read(readings) if pairs else (), strict=True
+                ):
                     self.known[pair] = Known(found.last.to(model.storage, copy=True))
             return
         pairs = self._missing(sources | {pair._replace(target=()) for pair in targets})
@@ -106,9 +128,9 @@ class SentenceStates:
             source = self.known[pair._replace(target=())].last
             assert source is not None
             readings.append(Reading(decoder_inputs(pair.target, model.config), {SOURCE: [source]}, pair.languages))
-        for pair, (_, inputs) in zip(targets, model.decoder.read(readings, model.storage), strict=True):
+        for pair, (last, inputs) in zip(targets, model.decoder.read(readings, model.storage), strict=True):
             assert inputs is not None
-            self.known[pair] = Known(inputs)
+            self.known[pair] = Known(inputs, last.clone())
 
     def _missing(self, pairs: Iterable[Pair]) -> list[Pair]:
         missing = []

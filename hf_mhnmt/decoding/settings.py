@@ -33,7 +33,9 @@ class SearchSettings:
         given = {
             name: value
             for name, value in (generation_config.to_diff_dict() | options).items()
-            if not (value is None or name.startswith("_") or name in _WITHOUT_EFFECT or _same(value, defaults.get(name)))
+            if not (
+                value is None or name.startswith("_") or name in _WITHOUT_EFFECT or _same(value, defaults.get(name))
+            )
         }
         words = given.pop("bad_words_ids", [])
         banned = [word[0] for word in words if word[0] not in end_tokens] + list(given.pop("suppress_tokens", []))
@@ -46,4 +48,4 @@ class SearchSettings:
 
 
 def _same(value: Any, default: Any) -> bool:
-    return isinstance(value, int | float) and (value == default or (value is False and default is None))
+    return isinstance(value, int | float) and value == (default or False)

@@ -12,9 +12,10 @@ from torch import nn
 from ..corpora.examples import encode_groups, encode_windows, sources_to_draft
 from ..corpora.records import ContrastiveExample
 from ..corpora.windows import Window, contrastive_window
+from ..decoding.decoder import TunedDecoder
 from ..distributed import map_by_length
 from ..models.batching import pad_batch
-from ..models.sentence_decoder import SentenceDecoder
+from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, SentenceDecoder
 from ..models.two_pass import Observer, reads_context
 
 RESAMPLES = 1000
@@ -86,9 +87,8 @@ def _prefers_correct(
         return candidate_scores(decoder, [inputs[index] for index in indices], [candidates[index] for index in indices])
 
     observer.begin("scoring", len(windows))
-    scores = map_by_length(
-        score, range(len(windows)), lambda i: len(candidates[i][0]), decoder.batch_size, observer.advance
-    )
+    size = min(decoder.batch_size, DEFAULT_BATCH_SIZE)
+    scores = map_by_length(score, range(len(windows)), lambda i: len(candidates[i][0]), size, observer.advance)
     # Candidates that tokenise alike are a tie, whatever rounding says.
     return [found[0] > max(found[1:]) and ids[0] not in ids[1:] for found, ids in zip(scores, candidates, strict=True)]
 
@@ -98,6 +98,8 @@ def candidate_scores(
     decoder: SentenceDecoder, inputs: list[dict[str, Any]], candidates: list[list[list[int]]]
 ) -> list[list[float]]:
     """The summed log-probability of each input's candidates. An input is encoded once for all of them."""
+    if isinstance(decoder, TunedDecoder) and decoder.settings:
+        return decoder.log_probabilities(inputs, candidates)
     model, pad = decoder.model, decoder.codec.tokenizer.pad_token_id or 0
     batch = {name: tensor.to(model.device) for name, tensor in pad_batch(inputs, pad).items() if name != "labels"}
     encoded = (getattr(model, "encode", None) or model.get_encoder())(**batch)

@@ -44,7 +44,7 @@ class SentencePipeline(Pipeline):
     _load_tokenizer = True
     _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
     codec_class = SentenceCodec
-    decoder_class = SentenceDecoder
+    decoder_class: type[SentenceDecoder] = SentenceDecoder
     not_search_options: tuple[str, ...] = (
         "context",
         "observer",

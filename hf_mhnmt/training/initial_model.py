@@ -14,6 +14,7 @@ from ..corpora.corpus import Corpus
 from ..corpora.vocabulary import train_tokenizer
 from ..distributed import on_main_process
 from ..errors import InputError
+from ..letters.extension import add_missing_letters
 from ..loading import load_into_stack
 from ..models.configuration_multihop import LIGHT_FORM, MultiHopConfig
 from ..models.growth import grown
@@ -58,7 +59,11 @@ def initial_model(
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """The model, set up for the recipe's directions, and its tokenizer."""
     if recipe.model.architecture != "graph":
-        return _stack_model(recipe, backbone, corpora)
+        model, tokenizer = _stack_model(recipe, backbone, corpora)
+        for direction in dict.fromkeys(corpus.languages for corpus in corpora if backbone):
+            texts = chain.from_iterable(corpus.sentences() for corpus in corpora if corpus.languages == direction)
+            add_missing_letters(model, Codec(model.config, tokenizer, *direction), zip(texts, texts, strict=True))
+        return model, tokenizer
     if backbone is None:
         tokenizer = _new_tokenizer(recipe, corpora)
         model = new_graph_model(recipe, tokenizer)

@@ -140,7 +140,7 @@ class ModelSection(Section):
 
 class DraftSection(Section):
     num_beams: int = Field(default=4, ge=1)
-    batch_size: int = Field(default=32, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
     precision: Literal["fp32", "bf16"] = "fp32"
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import datasets
 import numpy as np
-from transformers import EarlyStoppingCallback, TrainerState, set_seed
+from transformers import EarlyStoppingCallback, set_seed
 
 from ..bundled.context_weights import save_context_weights
 from ..codec import Codec
@@ -29,6 +29,7 @@ from .graph_model import check_graph_inputs
 from .initial_model import check_backbone, check_model_settings, initial_model
 from .output_folder import SENTENCE_MODEL, check_folder, final_files, is_finished, start_folder
 from .recipe import CorpusSection, Recipe
+from .resuming import fit
 from .trainer import TranslationTrainer
 from .weights import finished_checkpoints, load_average, whole_model
 
@@ -103,7 +104,7 @@ class _Stage:
             score=self._mean_scores,
         )
         checkpoints = Path(arguments.output_dir)
-        self._fit(trainer, on_main_process(lambda: finished_checkpoints(checkpoints)))
+        fit(trainer, on_main_process(lambda: finished_checkpoints(checkpoints)), recipe.resume)
 
         model = whole_model(trainer.accelerator.unwrap_model(trainer.model, keep_fp32_wrapper=False))
         if arguments.average_checkpoints > 1:
@@ -114,20 +115,6 @@ class _Stage:
         if is_main_process():
             self._save(model, trainer)
         on_main_process(lambda: None)  # the next stage reads what was saved
-
-    def _fit(self, trainer: TranslationTrainer, checkpoints: list[Path]) -> None:
-        if not checkpoints:
-            trainer.train()
-            return
-        logger.info(f"Resuming from {checkpoints[-1]}.")
-        state = TrainerState.load_from_json(str(checkpoints[-1] / "trainer_state.json"))
-        if self.recipe.resume or not state.stateful_callbacks["TrainerControl"]["args"]["should_training_stop"]:
-            trainer.train(resume_from_checkpoint=str(checkpoints[-1]))
-            return
-        # The run was stopped after its last step, and the Trainer would take one more.
-        best = state.best_model_checkpoint if self.arguments.load_best_model_at_end else None
-        load_average(trainer.model, [Path(best or checkpoints[-1])])
-        trainer.state = state
 
     def _datasets(self, model: Any) -> tuple[datasets.Dataset, datasets.Dataset | None]:
         recipe, data = self.recipe, self.recipe.data

@@ -10,13 +10,15 @@ from ..atomic import check_outputs, write_file
 from ..backbones import can_import, import_model
 from ..bundled import is_bundled
 from ..codec import Codec
-from ..decoding.precision import with_precision
+from ..decoding.decoder import TunedDecoder
+from ..decoding.precision import decodes_in_int8, with_precision
 from ..documents.formats import format_called, naming_lines, read_file
 from ..documents.parts import NewDocument, Part
 from ..documents.plain_text import read_segment
 from ..languages import base_language
 from ..loading import load_pretrained
 from ..models.pipeline_base import SentencePipeline, Translation, task_languages
+from ..models.sentence_decoder import SentenceDecoder
 from .checks import Reporter
 from .default_models import default_model
 from .files import FileTranslator
@@ -27,7 +29,9 @@ class TranslationPipeline(SentencePipeline):
     """Splits each string into sentences, translates them in context, and puts them back in the string's layout.
 
     It takes the options of `SentencePipeline`, and:
-        precision: `auto` (as loaded), `fp32`, `bf16` or `int8`. Given when the pipeline is built.
+        precision: `auto`, `fp32`, `bf16` or `int8`. Given when the pipeline is built. `auto` is int8 for a model of
+            base width or more on an x86 processor, and otherwise the format that the model was loaded in.
+        approximate: Drop hopeless beams, and revise a draft only from where context disputes it. On under int8.
         format: Of each string: `text` (the default), `lines`, `markdown`, `html`, `srt`, `vtt` or `po`.
         glossary: A CSV or TSV file, or a mapping from each term to its translation, or to None to keep it.
         split_sentences: False takes each string or segment as one sentence.
@@ -40,6 +44,7 @@ class TranslationPipeline(SentencePipeline):
     """
 
     codec_class = Codec
+    decoder_class: type[SentenceDecoder] = TunedDecoder
     not_search_options = (*SentencePipeline.not_search_options, "format", "glossary")
 
     def __init__(
@@ -53,7 +58,10 @@ class TranslationPipeline(SentencePipeline):
             if (base_language(source or own[0]), base_language(target or own[1])) != own:
                 model, tokenizer = load_pretrained(default_model(source, target))
         super().__init__(import_model(model) if can_import(model) else model, tokenizer, task, **options)
-        self.model: Any = with_precision(self.model, precision)
+        if decodes_in_int8(self.model, precision):
+            self.options = {"int8": True, "approximate": True} | self.options
+        else:
+            self.model: Any = with_precision(self.model, precision)
         if target:
             self.build_decoder()  # a direction that the model lacks should fail here, not at the first call
 

@@ -15,7 +15,7 @@ from ..models.two_pass import Observer, reads_context
 from .attempts import ChunkTranslator, Outcome, plain_language
 
 CHUNK_SENTENCES = 512
-CHUNK_BATCHES = 4
+CHUNK_BATCHES = 2
 
 Key = TypeVar("Key")
 
