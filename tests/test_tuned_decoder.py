@@ -167,6 +167,7 @@ def test_t5_small_writes_what_transformers_does_and_int8_keeps_rare_names():
     assert list(translate(precision="fp32").draft(SENTENCES).values()) == tokenizer.decode(
         ids, skip_special_tokens=True
     )
+    assert translate().settings is not None
     quick = translate(precision="int8").draft(SENTENCES)
     assert "Brzezinski" in quick[SENTENCES[2]] and "Quixeramobim" in quick[SENTENCES[2]]
 

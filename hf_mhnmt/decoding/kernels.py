@@ -22,6 +22,13 @@ def product(weight: Tensor, bias: Tensor | None = None, int8: bool = False) -> P
     return lambda states: nn.functional.linear(states, weight, bias)
 
 
+def times_transposed(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """x W^T + b on a CPU, for weights that change. No gradient is recorded."""
+    if torch.is_autocast_enabled("cpu") or states.dtype != torch.float32 or not _works(OneDnnProduct):
+        return nn.functional.linear(states, weight, bias)
+    return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+
+
 def has_fast_int8() -> bool:
     """Whether PyTorch has a fast integer product for this processor."""
     return torch.backends.cpu.get_cpu_capability().startswith("AVX") and _works(Int8Product)
@@ -30,7 +37,8 @@ def has_fast_int8() -> bool:
 @cache
 def _works(route: Callable[[Tensor, None], Product]) -> bool:
     try:
-        return torch.allclose(route(torch.eye(16), None)(torch.eye(16)[:3]), torch.eye(16)[:3], atol=0.02)
+        with torch.no_grad():
+            return torch.allclose(route(torch.eye(16), None)(torch.eye(16)[:3]), torch.eye(16)[:3], atol=0.02)
     except (AttributeError, RuntimeError, TypeError):
         return False
 

@@ -58,7 +58,7 @@ class SentenceStates:
     def readings(self, examples: Sequence[Example]) -> list[Reading]:
         """What the decoder reads of each example: its encoded source and its context. The ids are left empty."""
         wanted = [self._memories(example) for example in examples]
-        self._compute({pair for sides in wanted for side in sides for pairs in side.values() for pair in pairs})
+        self.compute({pair for sides in wanted for side in sides for pairs in side.values() for pair in pairs})
 
         def states(memories: dict[int, list[Pair]]) -> dict[int, list[Tensor]]:
             return {name: [self.known[pair].states for pair in pairs] for name, pairs in memories.items()}
@@ -78,7 +78,7 @@ class SentenceStates:
 
     def rivals(self, drafts: Sequence[Pair]) -> list[Rivals]:
         """Those that the search saw or, for a draft from elsewhere, those that it would have."""
-        self._compute(set(drafts))
+        self.compute(set(drafts))
         for pair in drafts:
             if (known := self.known[pair]).rivals is None:
                 assert known.last is not None
@@ -86,9 +86,9 @@ class SentenceStates:
                 self.known[pair] = Known(known.states, rivals=Rivals(tokens, scores))
         return [rivals for pair in drafts if (rivals := self.known[pair].rivals)]
 
-    def trim(self) -> None:
+    def trim(self, most_bytes: int | None = None) -> None:
         size = sum(known.states.nbytes for known in self.known.values())
-        while size > MOST_BYTES:
+        while size > (most_bytes or MOST_BYTES):
             size -= self.known.popitem(last=False)[1].states.nbytes
 
     def _memories(self, example: Example) -> tuple[dict[int, list[Pair]], dict[int, list[Pair]]]:
@@ -107,7 +107,7 @@ class SentenceStates:
                 sides[1].setdefault(name, []).append(Pair(source, target, languages))
         return sides
 
-    def _compute(self, wanted: set[Pair]) -> None:
+    def compute(self, wanted: set[Pair]) -> None:
         model, targets = self.model, self._missing(pair for pair in wanted if pair.target)
         sources = {pair for pair in wanted if not pair.target}
         if model.sentence_encoders:

@@ -48,4 +48,4 @@ class SearchSettings:
 
 
 def _same(value: Any, default: Any) -> bool:
-    return isinstance(value, int | float | str) and value == (default or False)
+    return value is False if default is None else isinstance(value, int | float | str) and value == default

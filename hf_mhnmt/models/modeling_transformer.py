@@ -210,6 +210,7 @@ class TransformerForConditionalGeneration(LongOutput, TransformerPreTrainedModel
             source_lang_ids, target_lang_ids: [b], positions in `config.source_langs` and `config.target_langs`.
                 `src_lang` and `tgt_lang` give the same by a code, or a code a sentence.
         """
+        projected_loss = kwargs.pop("_projected_loss", None)  # our trainer's, which needs no logits
         if labels is not None:
             use_cache = False
             self.trained_since_card |= self.training
@@ -230,11 +231,12 @@ class TransformerForConditionalGeneration(LongOutput, TransformerPreTrainedModel
             **{**kwargs, "return_dict": True},
         )
         states = outputs.last_hidden_state
-        logits = self.lm_head(states * self.config.d_model**-0.5 if self.config.scale_output else states)
-        loss = None
+        states = states * self.config.d_model**-0.5 if self.config.scale_output else states
+        logits, loss = None if projected_loss else self.lm_head(states), None
         if labels is not None:
             smoothing = self.config.label_smoothing if self.training else 0.0
-            loss = translation_loss(logits, labels, smoothing, loss_weights, num_items_in_batch)
+            terms = labels, smoothing, loss_weights, num_items_in_batch
+            loss = projected_loss(states, self.lm_head, *terms) if logits is None else translation_loss(logits, *terms)
             if self.training and self.config.routing == "learned":
                 loss = loss + self._budget_loss(outputs, attention_mask, labels, num_items_in_batch).to(loss.device)
         rest = {name: value for name, value in outputs.items() if name != "last_hidden_state"}

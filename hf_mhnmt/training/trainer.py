@@ -1,6 +1,7 @@
 """`Seq2SeqTrainer` with token-budget batches, validation by translating, and a pull towards the backbone."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +11,10 @@ from torch.utils.data import DataLoader
 from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
 
 from ..corpora.sampler import TokenBatchSampler
+from ..decoding.packed_model import can_pack
 from ..models.loss import IGNORED
+from .cpu_steps import projected_loss, quick_linear_layers
+from .frozen_states import ReuseFrozenStates, has_frozen_states
 from .weights import whole_model
 
 
@@ -48,6 +52,13 @@ class TranslationTrainer(Seq2SeqTrainer):
         super().__init__(*args, **kwargs)
         self.score = score
         self.model.config.use_cache = True  # the Trainer turns it off, and checkpoints would keep that
+        self._is_plain_on_cpu = self.args.device.type == "cpu" and can_pack(self.model)
+        if self._is_plain_on_cpu and has_frozen_states(self.model):
+            self.add_callback(ReuseFrozenStates)
+
+    def training_step(self, model: nn.Module, *args: Any, **kwargs: Any) -> Tensor:
+        with quick_linear_layers(model) if self._is_plain_on_cpu else nullcontext():
+            return super().training_step(model, *args, **kwargs)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         args = self.args
@@ -77,11 +88,13 @@ class TranslationTrainer(Seq2SeqTrainer):
     def compute_loss(
         self,
         model: nn.Module,
-        inputs: dict[str, Tensor],
+        inputs: dict[str, Any],
         return_outputs: bool = False,
         num_items_in_batch: Tensor | None = None,
     ) -> Any:
         teacher = self._backbone_logits(model, inputs) if self.args.distillation and model.training else None
+        if teacher is None and model.training and self._is_plain_on_cpu:
+            inputs = inputs | {"_projected_loss": projected_loss}
         loss, outputs = super().compute_loss(model, inputs, True, num_items_in_batch)
         if teacher is not None:
             real = inputs["labels"] != IGNORED
