@@ -77,6 +77,7 @@ BAD = {
     "far shorter": "14 Boote.",
     "far longer": GOOD + " Das Hotel liegt in einer ruhigen Gegend, nur wenige Schritte vom alten Bahnhof entfernt.",
     "left untranslated": SOURCE,
+    "was left untranslated": "Wir verkauften dem Verein am See 14 Boote, and they paid for all of them.",
     "something unrelated": "The staff were very friendly and the 14 rooms were clean.",
     "lacks the number 14": GOOD.replace("14", "140"),
     "vocabulary lacks": GOOD.replace("See", "\ufffdsee"),

@@ -13,7 +13,10 @@ UNSPACED_LANGUAGES = ("ja", "km", "lo", "my", "th", "yue", "zh")
 
 _ENCLOSING = re.compile(r"""["“”„«»()\[\]]|(?<!\w)['‘’]|['‘’](?!\w)""")
 # Places to cut an over-long sentence, best first.
-_CUTS = [re.compile(pattern) for pattern in (r"[.!?;:]\s+|[。！？；]", r"[,)–—]\s+|[，、]", r"\s+")]
+_CUTS = [
+    re.compile(pattern)
+    for pattern in (r"[.!?;:]\s+|[。！？；]", r"[,)–—]\s+|[，、]", r"(?<=[a-z])\s+(?=[A-Z][a-z]*\s[a-z])", r"\s+")
+]
 # Abbreviations that lead up to something, and after which the splitter would start a sentence.
 LEADING_ABBREVIATION = re.compile(r"(?i)\b(?:approx|appr|avg|ca|cf|dept|esp|est|excl|ext|incl|max|tel|viz|vs)\.(?= )")
 _SPACES = re.compile(r"[^\S\xa0\u202f]+")

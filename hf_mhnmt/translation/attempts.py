@@ -36,6 +36,7 @@ from .vocabulary import Vocabulary
 # Sentence-level models skip clauses of inputs much longer than those that they were trained on.
 MAX_SENTENCE_TOKENS = 100
 LONGEST_WORD_TOKENS = 10
+LONGEST_HALF = 150  # characters; a half that is longer is halved again
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
 
 
@@ -296,5 +297,6 @@ def _halves(text: str) -> tuple[str, ...]:
     if text.count(" ") < 5:
         return (text,)
     return tuple(
-        span.of(text) for span in pieces_that_fit(text, Span(0, len(text)), lambda piece: len(piece) < len(text))
+        span.of(text)
+        for span in pieces_that_fit(text, Span(0, len(text)), lambda piece: len(piece) < min(len(text), LONGEST_HALF))
     )

@@ -15,6 +15,7 @@ from .masking import NUMBER, Masked
 logger = logging.getLogger(__name__)
 
 MOST_KEY_WORDS = 4
+LONGEST_COPIED_STRETCH = 6  # words
 LONGEST_DRIFTING_SENTENCE = 8  # words
 
 _WORD = regex.compile(r"\p{L}+")
@@ -130,10 +131,19 @@ def _left_untranslated(source: str, text: str, languages: tuple[str, str]) -> It
     is_english = languages[0] == "en" != languages[1] and len(_ENGLISH.findall(text)) > max(1, len(words) / 8)
     if is_english and sum(word in source_words for word in words) < len(words) / 2:
         yield INVENTED
-    elif is_copy or is_english or copied > max(3, 0.8 * len(plain)):
+    elif is_copy or is_english or _copies_a_stretch(source_words, words) or copied > max(3, 0.8 * len(plain)):
         yield UNTRANSLATED
     elif len(words) > 2 and source.casefold().rstrip(".") == text.casefold().rstrip("."):
         yield SAME_HEADING
+
+
+def _copies_a_stretch(source_words: list[str], words: list[str]) -> bool:
+    """A model may give up in mid-sentence. A name or a title is shorter, and has more capitals."""
+
+    def stretches(words: list[str]) -> set[tuple[str, ...]]:
+        return set(zip(*(words[start:] for start in range(LONGEST_COPIED_STRETCH + 1)), strict=False))
+
+    return any(sum(not word.islower() for word in each) < 3 for each in stretches(source_words) & stretches(words))
 
 
 def _lost_numbers(source: str, text: str) -> list[str]:
