@@ -92,7 +92,7 @@ def _named_columns(cells: list[str], is_first: bool) -> tuple[int, int] | None:
     if (sources := _SOURCE_HEADINGS & {*cells}) and (targets := _TARGET_HEADINGS & {*cells}):
         return cells.index(min(sources)), cells.index(min(targets))
     names = {name.lower() for name in Locale("en").languages.values()}
-    codes = {code for code in Locale("en").languages if len(code) == 2}
+    codes = {code for code in map(str, Locale("en").languages) if len(code) == 2}
     for languages in (names, codes) if is_first else ():
         if (
             len(found := [index for index, cell in enumerate(cells) if cell in languages])
