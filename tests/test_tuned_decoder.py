@@ -144,13 +144,20 @@ def test_states_kept_from_drafting_give_the_revision_of_generate():
     assert decoder(rows) == SentenceDecoder(model, Ids())(rows)
 
 
-def test_a_wide_margin_prunes_nothing_that_matters_and_none_is_greedy(monkeypatch):
+def test_pruning_goes_from_greedy_search_to_better_translations_whatever_the_batch(monkeypatch):
     model = talkative(transformer())
-    rows = rows_for(model)
-    for margin, beams in ((1e-6, 1), (1e6, 4)):
+    rows = rows_for(model, [0] * 12)
+
+    def search(margin, **options):
         monkeypatch.setattr(tuning, "BEAM_MARGIN", margin)
-        pruned = TunedDecoder(model, Ids(), approximate=True, length_penalty=0.0)(rows)
-        assert pruned == SentenceDecoder(model, Ids(), num_beams=beams, length_penalty=0.0)(rows)
+        return TunedDecoder(model, Ids(), approximate=True, length_penalty=0.0, **options)(rows)
+
+    def score(found):
+        return sum(s for (s,) in TunedDecoder(model, Ids()).log_probabilities(rows, [[h.ids[1:]] for (h,) in found]))
+
+    assert search(1e-6) == SentenceDecoder(model, Ids(), num_beams=1)(rows)
+    assert search(3.0) == search(3.0, batch_size=1)
+    assert score(search(3.0)) > score(search(1e-6))
 
 
 def test_t5_small_writes_what_transformers_does_and_int8_keeps_rare_names():

@@ -16,7 +16,7 @@ from .search import Found, Search, Task
 from .sentence_states import Known, Rivals, SentenceStates, decoder_inputs, draft_of
 from .settings import SearchSettings
 
-BEAM_MARGIN = 2.0
+BEAM_MARGIN = 1.25
 TUNED_BATCH_SIZE = 256
 BATCH_BYTES = 200 * 2**20  # of keys and values, roughly
 WINDOW = 512  # examples with context that are worked on together; neighbours share their states

@@ -30,7 +30,8 @@ class Search:
     """Args:
     end_tokens: Any of them ends a translation.
     last_token: Forced at a task's limit. None cuts the translation there.
-    margin: A beam whose log-probability falls so far behind its sentence's best is dropped.
+    margin: A beam whose log-probability falls so far behind its sentence's best is dropped, and so is one
+        that ends like a better one.
     keeps_states: Fill `inputs`, `rivals` and `rival_scores`, which have a row for each step of each beam.
     """
 
@@ -122,6 +123,10 @@ class _Beams:
             self._finish(where[0].tolist(), map(Found, normalised[where].tolist(), ids, history[parents[where]]))
 
         alive &= ~ends
+        if self.margin is not None:
+            # Beams that have come to the same last two tokens go on alike, so only the better can win.
+            endings = torch.stack([self.ids[parents, -1], tokens], 2)
+            alive &= ~(endings[:, :, None] == endings[:, None]).all(3).tril(-1).any(2)
         ranks = alive.cumsum(1) - 1
         hopeful = (alive & (normalised > self.to_beat[:, None])).any(1, keepdim=True)
         where = (alive & hopeful & (ranks < most)).nonzero(as_tuple=True)
