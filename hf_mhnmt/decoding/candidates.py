@@ -7,7 +7,7 @@ from .packed_model import PackedModel
 from .settings import SearchSettings
 
 BLOCK = 128
-ROWS_AT_ONCE = 128  # their logits then fit the processor's cache
+ROWS_AT_ONCE = 96  # their logits then fit the processor's cache
 
 
 def best_tokens(

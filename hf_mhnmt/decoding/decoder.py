@@ -10,16 +10,17 @@ from transformers import PreTrainedModel
 from ..models.batching import Example
 from ..models.sentence_codec import SentenceCodec
 from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
+from .packed_layer import SOURCE
 from .packed_model import PackedModel, by_length, can_pack, packed
-from .revision import Verdict, check_drafts
+from .revision import check_drafts
 from .search import Found, Search, Task
-from .sentence_states import Known, Rivals, SentenceStates, decoder_inputs, draft_of
+from .sentence_states import Known, Rivals, SentenceStates, decoder_inputs, draft_of, source_of
 from .settings import SearchSettings
 
 BEAM_MARGIN = 1.25
 TUNED_BATCH_SIZE = 256
-BATCH_BYTES = 200 * 2**20  # of keys and values, roughly
-WINDOW = 512  # examples with context that are worked on together; neighbours share their states
+BATCH_BYTES = 160 * 2**20  # of keys and values, roughly
+WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
 
 
 class TunedDecoder(SentenceDecoder):
@@ -39,6 +40,7 @@ class TunedDecoder(SentenceDecoder):
     ) -> None:
         super().__init__(model, codec, DEFAULT_BATCH_SIZE if batch_size is None else batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
+        self._revisions: dict[object, list[list[int]]] = {}
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
         if model.training or not can_pack(model):
             self.settings = None
@@ -81,47 +83,62 @@ class TunedDecoder(SentenceDecoder):
     def _translate(
         self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
     ) -> list[list[Hypothesis]]:
-        readings, limits = self.states.readings(examples), list(map(self._limit, examples))
+        readings = self.states.readings(examples)
         verdicts = check_drafts(self.states, examples, readings) if self.approximate else {}
+        # A later round that has the same disputes as an earlier one would come to the same revision.
+        cases = {i: (source_of(examples[i]), draft_of(examples[i]), v.disputes) for i, v in verdicts.items()}
         written: dict[int, list[list[int]]] = {}
         tasks: dict[int, Task] = {}
-        for index, (example, reading, limit) in enumerate(zip(examples, readings, limits, strict=True)):
-            draft, verdict = list(example.get("draft_ids") or ()), verdicts.get(index, Verdict(0, 0.0))
-            if draft and verdict.agreed == len(draft):
-                written[index] = [draft]
+        for index, (example, reading) in enumerate(zip(examples, readings, strict=True)):
+            if (verdict := verdicts.get(index)) is None:
+                tasks[index] = Task(reading, self._limit(example))
+            elif not verdict.disputes or cases[index] in self._revisions:
+                written[index] = self._revisions.get(cases[index], [list(example["draft_ids"])])
             else:
-                tasks[index] = Task(reading._replace(ids=draft[: verdict.agreed]), limit, verdict.score)
+                start = example["draft_ids"][: verdict.agreed]
+                tasks[index] = Task(reading._replace(ids=start), self._limit(example), verdict.score)
         advance(len(written))
+        written |= self._search(examples, tasks, settings, advance)
+        if not cases:
+            self._revisions.clear()  # these are the drafts of other sentences
+        self._revisions.update((cases[index], written[index]) for index in tasks if index in cases)
 
-        keeps_states = self.states.are_the_backbones and all(len(reading.memories) == 1 for reading in readings)
+        def hypotheses(example: Example, found: list[list[int]]) -> list[Hypothesis]:
+            if not found:  # its scores were not numbers, as when fp16 overflows
+                return self._generate([example])[0]
+            ranked = (found * self.hypothesis_count)[: self.hypothesis_count]
+            return [self._hypothesis([settings.decoder_start_token_id, *ids], self._limit(example)) for ids in ranked]
+
+        return [hypotheses(example, written[index]) for index, example in enumerate(examples)]
+
+    def _search(
+        self,
+        examples: Sequence[Example],
+        tasks: dict[int, Task],
+        settings: SearchSettings,
+        advance: Callable[[int], object],
+    ) -> dict[int, list[list[int]]]:
+        drafting = self.states.are_the_backbones and all(len(task.reading.memories) == 1 for task in tasks.values())
         last_token = settings.forced_eos_token_id if self.stated_limit else self.end_tokens[0]
         margin = BEAM_MARGIN if self.approximate else None
-        search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states)
-        indices = list(tasks)
-        for group in by_length(
-            [self._bytes(tasks[index], settings) for index in indices], BATCH_BYTES, self.batch_size
-        ):
+        search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states=drafting)
+        indices, sizes, written = list(tasks), [self._bytes(task, settings) for task in tasks.values()], {}
+        for group in by_length(sizes, BATCH_BYTES, self.batch_size):
             batch = [indices[member] for member in group]
             for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
                 written[index] = [each.ids for each in found]
-                if keeps_states and found:
+                if drafting and found:
                     self._keep(examples[index], found[0], search)
             advance(len(batch))
-
-        def hypotheses(index: int) -> list[Hypothesis]:
-            if not written[index]:  # its scores were not numbers, as when fp16 overflows
-                return self._generate([examples[index]])[0]
-            ranked = (written[index] * self.hypothesis_count)[: self.hypothesis_count]
-            return [self._hypothesis([settings.decoder_start_token_id, *ids], limits[index]) for ids in ranked]
-
-        return list(map(hypotheses, range(len(examples))))
+        return written
 
     def _bytes(self, task: Task, settings: SearchSettings) -> int:
         lengths = {name: sum(part.shape[1] for part in parts) for name, parts in task.reading.memories.items()}
-        beams = min(2, settings.num_beams) if self.approximate else settings.num_beams
+        beams = min(3, settings.num_beams) if self.approximate else settings.num_beams
         config = self.packed.config
-        row = config.decoder_layers * config.d_model * (4 + self.packed.storage.itemsize)
-        return (sum(lengths.values()) + beams * lengths[-1]) * row
+        row, size = config.decoder_layers * config.d_model, self.packed.storage.itemsize
+        past = beams * lengths[SOURCE] * (4 + size * (1 + self.states.are_the_backbones))
+        return (sum(lengths.values()) * 2 * size + past) * row
 
     def _keep(self, example: Example, draft: Found, search: Search) -> None:
         assert search.inputs is not None

@@ -47,7 +47,8 @@ class PackedStack:
             lengths = [len(reading.ids) for reading in chosen]
             scope = WholeSentences(self.stack, self.memories(chosen), Layout(lengths, self.device))
             ids = torch.tensor(list(chain.from_iterable(reading.ids for reading in chosen)), device=self.device)
-            lasts = self.run(ids, scope.positions, scope, self.languages(chosen))[None].split(lengths, 1)
+            last = self.run(ids, scope.positions, scope, self.languages(chosen))
+            lasts = [own.clone() for own in last[None].split(lengths, 1)]  # a view would keep its whole group alive
             inputs: Sequence[Tensor | None] = [None] * len(group)
             if inputs_as is not None:
                 inputs = [own.to(inputs_as, copy=True) for own in torch.stack(scope.inputs).split(lengths, 1)]

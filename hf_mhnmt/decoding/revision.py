@@ -16,6 +16,7 @@ DISPUTE = 0.5
 class Verdict(NamedTuple):
     agreed: int  # how many of the draft's first tokens stand
     score: float  # their log-probability
+    disputes: tuple[tuple[int, int], ...]  # each one's position, and the token that context prefers there
 
 
 def check_drafts(
@@ -35,6 +36,9 @@ def check_drafts(
         before = rivals.scores.where(is_rival, rivals.scores[:, -1:]).amax(1) - rivals.scores[:, 0]
         logits = model.logits_of(last[0], torch.cat([written, rivals.tokens], 1))
         logits[:, 1:].masked_fill_(is_rival, -torch.inf)
-        agreed = int((logits[:, 0] - logits.amax(1) >= before - DISPUTE).cumprod(0).sum())
-        verdicts[index] = Verdict(agreed, float(logits[:agreed].log_softmax(1)[:, 0].sum()))
+        best, places = logits.max(1)
+        positions = (logits[:, 0] - best < before - DISPUTE).nonzero()[:, 0]
+        disputes = tuple(zip(positions.tolist(), rivals.tokens[positions, places[positions] - 1].tolist(), strict=True))
+        agreed = disputes[0][0] if disputes else len(written)
+        verdicts[index] = Verdict(agreed, float(logits[:agreed].log_softmax(1)[:, 0].sum()), disputes)
     return verdicts

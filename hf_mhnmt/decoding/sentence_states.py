@@ -13,13 +13,14 @@ from .packed_layer import DRAFT, SOURCE
 from .packed_model import PackedModel, Reading
 from .search import RIVALS
 
-MOST_BYTES = 128 * 2**20
+MOST_BYTES = 160 * 2**20
 
 
 class Pair(NamedTuple):
     source: tuple[int, ...]
     target: tuple[int, ...]  # empty for the source's own states
     languages: tuple[int, int]
+    context: tuple[tuple[int, ...], ...] = ()  # the earlier source sentences, if the states depend on them
 
 
 class Rivals(NamedTuple):
@@ -34,6 +35,10 @@ class Known(NamedTuple):
     last: Tensor | None = None  # the stack's output without context
     rivals: Rivals | None = None
 
+    @property
+    def size(self) -> int:
+        return self.states.nbytes + (0 if self.last is None else self.last.nbytes)
+
 
 def languages_of(example: Example) -> tuple[int, int]:
     return example.get("source_lang_ids", 0), example.get("target_lang_ids", 0)
@@ -41,6 +46,11 @@ def languages_of(example: Example) -> tuple[int, int]:
 
 def draft_of(example: Example) -> Pair:
     return Pair(tuple(example["input_ids"]), tuple(example.get("draft_ids") or ()), languages_of(example))
+
+
+def source_of(example: Example) -> Pair:
+    context = tuple(map(tuple, example.get("source_context_ids") or ()))
+    return Pair(tuple(example["input_ids"]), (), languages_of(example), context)
 
 
 def decoder_inputs(labels: Sequence[int], config: Any) -> list[int]:
@@ -63,17 +73,25 @@ class SentenceStates:
         def states(memories: dict[int, list[Pair]]) -> dict[int, list[Tensor]]:
             return {name: [self.known[pair].states for pair in pairs] for name, pairs in memories.items()}
 
-        sources = [
-            Reading(e["input_ids"], states(w[0]), languages_of(e)) for e, w in zip(examples, wanted, strict=True)
-        ]
-        keeps = self.are_the_backbones and not any(source.memories for source in sources)
-        encoded = self.model.encoder.read(sources, self.model.storage if keeps else None)
-        for source, found in zip(sources, encoded, strict=True):
-            if found.inputs is not None:
-                self.known[Pair(tuple(source.ids), (), source.languages)] = Known(found.inputs, found.last.clone())
+        # A further round of revision changes only the target side, so the encoder's output is kept.
+        sources = {source_of(example): sides[0] for example, sides in zip(examples, wanted, strict=True)}
+        new = [pair for pair in sources if pair not in self.known or self.known[pair].last is None]
+        keeps_inputs = self.are_the_backbones and not any(pair.context for pair in new)
+        readings = [Reading(pair.source, states(sources[pair]), pair.languages) for pair in new]
+        encoded = self.model.encoder.read(readings, self.model.storage if keeps_inputs else None)
+        lasts = {pair: found.last for pair, found in zip(new, encoded, strict=True)}
+        for pair, (last, inputs) in zip(new, encoded, strict=True):
+            if inputs is not None or pair.context:
+                self.known[pair] = Known(last[:0] if inputs is None else inputs, last)
+
+        def source(pair: Pair) -> Tensor:
+            last = lasts[pair] if pair in lasts else self.known[pair].last
+            assert last is not None
+            return last
+
         return [
-            Reading((), {SOURCE: [found.last], **states(sides[1])}, source.languages)
-            for source, found, sides in zip(sources, encoded, wanted, strict=True)
+            Reading((), {SOURCE: [source(source_of(example))], **states(sides[1])}, languages_of(example))
+            for example, sides in zip(examples, wanted, strict=True)
         ]
 
     def rivals(self, drafts: Sequence[Pair]) -> list[Rivals]:
@@ -87,9 +105,9 @@ class SentenceStates:
         return [rivals for pair in drafts if (rivals := self.known[pair].rivals)]
 
     def trim(self, most_bytes: int | None = None) -> None:
-        size = sum(known.states.nbytes for known in self.known.values())
+        size = sum(known.size for known in self.known.values())
         while size > (most_bytes or MOST_BYTES):
-            size -= self.known.popitem(last=False)[1].states.nbytes
+            size -= self.known.popitem(last=False)[1].size
 
     def _memories(self, example: Example) -> tuple[dict[int, list[Pair]], dict[int, list[Pair]]]:
         """What the encoder's layers read, and what the decoder's do."""
@@ -122,7 +140,7 @@ class SentenceStates:
         encoded = model.encoder.read([Reading(pair.source, {}, pair.languages) for pair in pairs], model.storage)
         for pair, (last, inputs) in zip(pairs, encoded, strict=True):
             assert inputs is not None
-            self.known[pair] = Known(inputs, last.clone())
+            self.known[pair] = Known(inputs, last)
         readings = []
         for pair in targets:
             source = self.known[pair._replace(target=())].last
@@ -130,7 +148,7 @@ class SentenceStates:
             readings.append(Reading(decoder_inputs(pair.target, model.config), {SOURCE: [source]}, pair.languages))
         for pair, (last, inputs) in zip(targets, model.decoder.read(readings, model.storage), strict=True):
             assert inputs is not None
-            self.known[pair] = Known(inputs, last.clone())
+            self.known[pair] = Known(inputs, last)
 
     def _missing(self, pairs: Iterable[Pair]) -> list[Pair]:
         missing = []
