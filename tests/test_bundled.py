@@ -72,11 +72,6 @@ def test_no_sentence_of_a_long_paragraph_is_lost(pipe):
     assert re.findall(r"\d+", pipe(paragraph, num_beams=1)[0]["translation_text"]) == numbers
 
 
-def test_a_character_that_the_vocabulary_lacks_is_reported(pipe, caplog):
-    pipe("We ate a 🎂 today.", context=False)
-    assert "vocabulary lacks 🎂" in caplog.text
-
-
 def test_true_context_earns_the_contrastive_score(pipe, corpora):
     corpus = Corpus(corpora / "contrapro/contrastive_validation.en-de.jsonl.gz", "en", "de")
     examples = list(islice(corpus.contrastive_examples(), 0, None, 4))

@@ -19,7 +19,7 @@ from .settings import SearchSettings
 
 BEAM_MARGIN = 1.25
 TUNED_BATCH_SIZE = 256
-BATCH_BYTES = 160 * 2**20  # of keys and values, roughly
+BATCH_BYTES = 128 * 2**20  # of keys and values, roughly
 WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
 
 
@@ -143,6 +143,6 @@ class TunedDecoder(SentenceDecoder):
     def _keep(self, example: Example, draft: Found, search: Search) -> None:
         assert search.inputs is not None
         if decoder_inputs(draft.ids, self.packed.config)[0] == search.settings.decoder_start_token_id:
-            states = torch.stack([layer[draft.rows] for layer in search.inputs.parts.values()])
+            states = self.packed.store(torch.stack([layer[draft.rows] for layer in search.inputs.parts.values()]))
             rivals = Rivals(search.rivals[draft.rows], search.rival_scores[draft.rows])
             self.states.known[draft_of(example)._replace(target=tuple(draft.ids))] = Known(states, rivals=rivals)

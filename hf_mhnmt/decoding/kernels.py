@@ -67,30 +67,48 @@ class Int8Product:
     """Each row of the weights and of the input has a scale of its own, so a result does not depend on its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        levels, quantised = _weight_levels(), torch.empty(weight.shape, dtype=torch.int8)
+        levels, rounded = _weight_levels(), torch.empty(weight.shape, dtype=torch.int8)
         largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-30)
         for part in range(0, len(weight), 256):  # a float copy of a whole vocabulary would raise peak memory
             rows = slice(part, part + 256)
-            quantised[rows] = (weight[rows] * (levels / largest[rows, None])).round_()
-        packed = torch.ops.onednn.qlinear_prepack(quantised, None)
+            rounded[rows] = (weight[rows] * (levels / largest[rows, None])).round_()
+        packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.weights = packed, largest / (127 * levels), torch.zeros(len(weight), dtype=torch.long)
-        self.bias = bias
+        self.bias, self.width = bias, weight.shape[1]
 
     def __call__(self, states: Tensor) -> Tensor:
-        rows, scratch = len(states), states.abs()
-        largest = scratch.amax(1, keepdim=True).add_(1e-30)
-        torch.addcmul(_LOW_BYTE, states, largest.reciprocal(), value=127, out=scratch)
-        quantised = torch.empty(_rounded_up(rows), states.shape[1], dtype=torch.uint8)
-        quantised[:rows] = scratch.view(torch.int32)
+        """`states` are floats, or what `quantised` made of them."""
+        rows, width = len(states), self.width
+        inputs = torch.empty(_rounded_up(rows), width, dtype=torch.uint8)
+        if states.dtype == torch.uint8:
+            inputs[:rows], largest = states[:, :width], states[:, width:].contiguous().view(torch.float32)
+        else:
+            inputs[:rows], largest = _levels(states)
         sums = torch.ops.onednn.qlinear_pointwise.default(
-            quantised, 1.0, 128, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
+            inputs, 1.0, 128, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
         )
         result = sums[:rows].mul_(largest)
         return result if self.bias is None else result.add_(self.bias)
 
 
-# Adding this rounds a float to a whole number, and leaves that number plus 128 in its lowest byte.
-_LOW_BYTE = torch.tensor(2.0**23 + 128, device="cpu")
+def quantised(states: Tensor) -> Tensor:
+    """[..., d] -> [..., d + 4] bytes, with each row's scale at its end. For states that are multiplied many times."""
+    levels, largest = _levels(states.float())
+    return torch.cat([levels.to(torch.uint8), largest.view(torch.uint8)], -1)
+
+
+def _levels(states: Tensor) -> tuple[Tensor, Tensor]:
+    """Integers whose lowest bytes are the states, from 1 to 255, and each row's largest magnitude."""
+    scratch = states.abs()
+    largest = scratch.amax(-1, keepdim=True).add_(1e-30)
+    torch.addcmul(_rounder(states.shape[-1]), states, largest.reciprocal(), value=127, out=scratch)
+    return scratch.view(torch.int32), largest
+
+
+@cache
+def _rounder(width: int) -> Tensor:
+    """Adding it rounds a float, and leaves that number plus 128 in the lowest byte. A scalar would not vectorise."""
+    return torch.full((width,), 2.0**23 + 128)
 
 
 @cache

@@ -1,6 +1,6 @@
 """A model's stacks and vocabulary projection, prepared for decoding once and kept for as long as its weights stay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from ..models.language_ids import Languages
 from ..models.modeling_transformer import TransformerForConditionalGeneration
 from ..models.stack import Stack
 from .attending import Layout, Memory
-from .kernels import product
+from .kernels import has_fast_int8, product, quantised
 from .packed_layer import Pack, PackedLayer
 from .scopes import Steps, WholeSentences
 
@@ -39,8 +39,8 @@ class PackedStack:
         self.layers = [PackedLayer(layer, pack) for layer in stack.layers]
         self.device = embeddings.weight.device
 
-    def read(self, readings: Sequence[Reading], inputs_as: torch.dtype | None = None) -> list[States]:
-        """Each sentence's states. The layers' inputs are kept only if `inputs_as` gives them a format."""
+    def read(self, readings: Sequence[Reading], store: Callable[[Tensor], Tensor] | None = None) -> list[States]:
+        """Each sentence's states. The layers' inputs are kept only if there is a way to `store` them."""
         results: dict[int, States] = {}
         for group in by_length([len(reading.ids) for reading in readings], PASS_TOKENS):
             chosen = [readings[index] for index in group]
@@ -50,8 +50,8 @@ class PackedStack:
             last = self.run(ids, scope.positions, scope, self.languages(chosen))
             lasts = [own.clone() for own in last[None].split(lengths, 1)]  # a view would keep its whole group alive
             inputs: Sequence[Tensor | None] = [None] * len(group)
-            if inputs_as is not None:
-                inputs = [own.to(inputs_as, copy=True) for own in torch.stack(scope.inputs).split(lengths, 1)]
+            if store is not None:
+                inputs = [own.clone() for own in torch.stack(list(map(store, scope.inputs))).split(lengths, 1)]
             results.update(zip(group, map(States, lasts, inputs), strict=True))
         return [results[index] for index in range(len(readings))]
 
@@ -88,13 +88,15 @@ def by_length(lengths: Sequence[int], budget: int, most: int | None = None) -> I
 
 
 class PackedModel:
-    """`storage` is the format of values and of stored states: half the size under int8."""
+    """`storage` is the format of attention's values, and `store` puts states that hops will read into theirs."""
 
     def __init__(self, model: TransformerForConditionalGeneration, int8: bool) -> None:
+        int8 = int8 and has_fast_int8()
         bare, pack = model.model, partial(product, int8=int8)
         source, target = bare.encoder.embed_tokens, bare.target_embed_tokens or bare.encoder.embed_tokens
         self.config = model.config
         self.storage = torch.float16 if int8 else model.dtype
+        self.store: Callable[[Tensor], Tensor] = quantised if int8 else lambda states: states
         self.encoder = PackedStack(bare.encoder, source, pack)
         self.decoder = PackedStack(bare.decoder, target, pack)
         self.sentence_encoders = {

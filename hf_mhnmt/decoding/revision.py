@@ -10,7 +10,7 @@ from .packed_model import Reading
 from .sentence_states import SentenceStates, decoder_inputs, draft_of
 
 # Context disputes a token if it puts the token so much further behind the best one, in log-probability.
-DISPUTE = 0.5
+DISPUTE = 1.0
 
 
 class Verdict(NamedTuple):

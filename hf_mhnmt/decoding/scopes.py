@@ -53,7 +53,7 @@ class WholeSentences(_Scope):
 
     def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor:
         memory = self.memories[name]
-        keys, values = keys_and_values(memory.for_layer(layer).to(query.dtype)).chunk(2, 1)
+        keys, values = keys_and_values(memory.for_layer(layer)).chunk(2, 1)
         return attend_padded(query, keys, values, self.layout, memory, memory.bias[:, None, None], self.heads)
 
 
@@ -108,6 +108,6 @@ class Steps(_Scope):
     def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor:
         if (name, layer) not in self.projected:
             memory = self.memories[name]
-            keys, values = keys_and_values(memory.for_layer(layer).to(query.dtype)).to(self.values.dtype).chunk(2, 1)
+            keys, values = keys_and_values(memory.for_layer(layer)).to(self.values.dtype).chunk(2, 1)
             self.projected[name, layer] = MemoryLookup.transposed(keys, memory), values.contiguous()
         return self.lookups[name].attend(query, *self.projected[name, layer])

@@ -13,7 +13,7 @@ from .packed_layer import DRAFT, SOURCE
 from .packed_model import PackedModel, Reading
 from .search import RIVALS
 
-MOST_BYTES = 160 * 2**20
+MOST_BYTES = 192 * 2**20
 
 
 class Pair(NamedTuple):
@@ -78,7 +78,7 @@ class SentenceStates:
         new = [pair for pair in sources if pair not in self.known or self.known[pair].last is None]
         keeps_inputs = self.are_the_backbones and not any(pair.context for pair in new)
         readings = [Reading(pair.source, states(sources[pair]), pair.languages) for pair in new]
-        encoded = self.model.encoder.read(readings, self.model.storage if keeps_inputs else None)
+        encoded = self.model.encoder.read(readings, self.model.store if keeps_inputs else None)
         lasts = {pair: found.last for pair, found in zip(new, encoded, strict=True)}
         for pair, (last, inputs) in zip(new, encoded, strict=True):
             if inputs is not None or pair.context:
@@ -134,10 +134,10 @@ class SentenceStates:
                 for pair, found in zip(
                     pairs, model.sentence_encoders[side].read(readings) if pairs else (), strict=True
                 ):
-                    self.known[pair] = Known(found.last.to(model.storage, copy=True))
+                    self.known[pair] = Known(model.store(found.last))
             return
         pairs = self._missing(sources | {pair._replace(target=()) for pair in targets})
-        encoded = model.encoder.read([Reading(pair.source, {}, pair.languages) for pair in pairs], model.storage)
+        encoded = model.encoder.read([Reading(pair.source, {}, pair.languages) for pair in pairs], model.store)
         for pair, (last, inputs) in zip(pairs, encoded, strict=True):
             assert inputs is not None
             self.known[pair] = Known(inputs, last)
@@ -146,7 +146,7 @@ class SentenceStates:
             source = self.known[pair._replace(target=())].last
             assert source is not None
             readings.append(Reading(decoder_inputs(pair.target, model.config), {SOURCE: [source]}, pair.languages))
-        for pair, (last, inputs) in zip(targets, model.decoder.read(readings, model.storage), strict=True):
+        for pair, (last, inputs) in zip(targets, model.decoder.read(readings, model.store), strict=True):
             assert inputs is not None
             self.known[pair] = Known(inputs, last)
 

@@ -21,7 +21,7 @@ class FrozenStates(BackboneStates):
         super().__init__()
         with torch.no_grad():
             self.states = SentenceStates(PackedModel(model, int8=False))
-        self.states.model.storage = torch.float16
+        self.states.model.store = Tensor.half
 
     def memories(
         self,
