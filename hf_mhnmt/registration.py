@@ -7,15 +7,26 @@ from functools import wraps
 from pathlib import Path
 from typing import Any
 
-from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipelines
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, pipelines
 
 from .import_hook import after_import
 from .models.checkpoint import CARD_FILE, PortableCheckpoint
+from .models.configuration_highway_lm import HighwayLMConfig
+from .models.modeling_clsr import ClsrForConditionalGeneration
+from .models.modeling_graph import GraphSeq2SeqForConditionalGeneration
+from .models.modeling_highway import HighwayForConditionalGeneration
+from .models.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
 from .models.modeling_multihop import MultiHopForConditionalGeneration
 from .models.modeling_transformer import TransformerForConditionalGeneration
 from .models.pipeline_base import SentencePipeline, task_languages
 
-ARCHITECTURES = {"transformer": TransformerForConditionalGeneration, "multihop": MultiHopForConditionalGeneration}
+ARCHITECTURES: dict[str, Any] = {
+    "transformer": TransformerForConditionalGeneration,
+    "multihop": MultiHopForConditionalGeneration,
+    "highway": HighwayForConditionalGeneration,
+    "clsr": ClsrForConditionalGeneration,
+    "graph": GraphSeq2SeqForConditionalGeneration,
+}
 
 
 def register() -> None:
@@ -24,8 +35,12 @@ def register() -> None:
         AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
         AutoModel.register(config_class, model_class.bare_model_class, exist_ok=True)
         AutoModelForSeq2SeqLM.register(config_class, model_class, exist_ok=True)
+    AutoConfig.register(HighwayLMConfig.model_type, HighwayLMConfig, exist_ok=True)
+    AutoModel.register(HighwayLMConfig, HighwayLMModel, exist_ok=True)
+    AutoModelForCausalLM.register(HighwayLMConfig, HighwayLMForCausalLM, exist_ok=True)
     _register_translation_task()
     after_import("transformers.trainer", _keep_cards_in_trainer)
+    after_import("transformers.trainer", _let_trainer_route)
     after_import("evaluate.evaluator.text2text_generation", _let_evaluator_take_pipelines)
 
 
@@ -74,6 +89,23 @@ def _keep_cards_in_trainer(module: Any) -> None:
             create(trainer, *args, **fields)  # whoever gives a card's fields wants that card
 
     module.Trainer.create_model_card = create_model_card
+
+
+def _let_trainer_route(module: Any) -> None:
+    """Left alone, a Trainer would train CLSR's gates without their noise and, under label smoothing, their budget."""
+    initialise = module.Trainer.__init__
+
+    @wraps(initialise)
+    def __init__(trainer: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(trainer, *args, **kwargs)
+        if getattr(getattr(trainer.model, "config", None), "routing", None) == "learned":
+            from .training.routing_noise import RoutingNoise
+
+            trainer.add_callback(RoutingNoise)
+            if trainer.label_smoother is not None:  # it would replace the model's loss
+                trainer.model.config.label_smoothing, trainer.label_smoother = trainer.label_smoother.epsilon, None
+
+    module.Trainer.__init__ = __init__
 
 
 def _let_evaluator_take_pipelines(module: Any) -> None:

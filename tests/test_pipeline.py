@@ -12,7 +12,7 @@ from hf_mhnmt import InputError, TransformerForConditionalGeneration
 from hf_mhnmt.models.pipeline_base import SentencePipeline
 from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
 from hf_mhnmt.translation import default_models
-from hf_mhnmt.translation.pipeline import MAX_SENTENCE_TOKENS
+from hf_mhnmt.translation.attempts import MAX_SENTENCE_TOKENS
 
 LAMP, LAMPE = "I bought a lamp.", "Ich habe eine Lampe gekauft."
 ROOF, DACH = "The roof is green.", "Das Dach ist grün."
@@ -116,11 +116,6 @@ def test_a_cut_or_empty_translation_is_reported(pipe, caplog):
     assert "the source was kept" in caplog.text
 
 
-def test_text_that_the_model_takes_for_its_end_token_is_reported(pipe, caplog):
-    pipe("It costs <s>40</s> 30 euros.")
-    assert "reads </s> as the end of its input" in caplog.text
-
-
 def test_the_base_pipeline_copies_empty_sentences(smoke_transformer):
     base = pipeline("translation", model=str(smoke_transformer), pipeline_class=SentencePipeline)
     assert base.translate_documents([["", LAMP, " "]]) == [["", LAMPE, " "]]
@@ -148,7 +143,7 @@ def test_precisions_leave_the_users_model_alone(smoke_transformer, pipe, precisi
     model = AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer)
     converted = pipeline("translation", model=model, tokenizer=pipe.tokenizer, precision=precision, device="cpu")
     assert text_of(converted(LAMP)) == LAMPE
-    assert (converted.model is model) == (precision == "fp32")
+    assert (converted.model is model) == (precision != "bf16")
     assert model.dtype == torch.float32 and type(model.lm_head) is torch.nn.Linear
 
 

@@ -24,25 +24,27 @@ from ..models.two_pass import reads_context
 from .corpus import Corpus
 from .drafts import DraftStore
 from .examples import contested_positions, encode_groups, encode_windows, sources_to_draft
+from .parse_checks import parse_errors_as_input_errors
 from .records import Pair
 from .windows import Window, contrastive_window, document_windows, with_distractors
 
 logger = logging.getLogger(__name__)
 
-CACHE_VERSION = 1  # raise it when the same settings come to give other rows
+CACHE_VERSION = 2  # raise it when the same settings come to give other rows
 CHUNK_WINDOWS = 10_000
 MAX_SENTENCE_TOKENS = 256
 
 _IDS = datasets.List(datasets.Value("int32"))
-SCHEMA = datasets.Features(
+_NUMBER = datasets.Value("int32")
+FEATURES = datasets.Features(
     input_ids=_IDS,
     labels=_IDS,
     draft_ids=_IDS,
     source_context_ids=datasets.List(_IDS),
     target_context_ids=datasets.List(_IDS),
     loss_weights=datasets.List(datasets.Value("float32")),
-    length=datasets.Value("int32"),
-).arrow_schema
+    length=_NUMBER,
+)
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,8 @@ def prepare_dataset(
 ) -> datasets.Dataset:
     """A corpus as rows for `DocumentCollator`. For a multi-hop model they hold context and the model's own drafts.
 
-    `path` is anything that a recipe accepts. The languages default to the model's own.
+    For GraphSeq2Seq they hold the parse. `path` is anything that a recipe accepts. The languages default to the
+    model's own.
     """
     codec = Codec(model.config, tokenizer, src_lang, tgt_lang)
     if not codec.src_lang or not codec.tgt_lang:
@@ -105,15 +108,17 @@ class DatasetBuilder:
         self.drafts = drafts
         self.window = config.window if drafts else 0
         self.limit = min(limit, config.max_position_embeddings)
+        more = dict.fromkeys(codec.language_ids, _NUMBER) | ({"edges": datasets.List(_IDS)} if codec.graphs else {})
+        self.schema = datasets.Features(**FEATURES, **more).arrow_schema
 
     def build(self, corpus: Corpus, selection: Selection) -> datasets.Dataset:
         path = on_main_process(lambda: self.cache / f"{self._key(corpus, selection)}.arrow")
         if not on_main_process(path.exists):
             batches = self._batches(corpus, selection)
             if is_main_process():
-                with new_file(path) as file, pyarrow.ipc.new_stream(file, SCHEMA) as writer:
+                with new_file(path) as file, pyarrow.ipc.new_stream(file, self.schema) as writer:
                     for examples in batches:
-                        writer.write_batch(pyarrow.RecordBatch.from_pylist(examples, SCHEMA))
+                        writer.write_batch(pyarrow.RecordBatch.from_pylist(examples, self.schema))
             else:
                 for _ in batches:
                     pass
@@ -129,7 +134,8 @@ class DatasetBuilder:
         vocabulary = sorted(codec.tokenizer.get_vocab().items())
         probe = [encode(["A probe."]) for encode in (codec.encode_sources, codec.encode_targets)]
         settings = [self.window, self.limit, self.drafts and self.drafts.path.name, asdict(selection)]
-        parts = [CACHE_VERSION, corpus.identity(), vocabulary, probe, settings]
+        parts = [CACHE_VERSION, corpus.identity(), vocabulary, probe, codec.language_ids, settings]
+        parts += codec.graphs.identity if codec.graphs else []
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
 
     def _batches(self, corpus: Corpus, selection: Selection) -> Iterator[list[dict[str, Any]]]:
@@ -161,18 +167,19 @@ class DatasetBuilder:
 
     def _examples(self, windows: list[Window], selection: Selection) -> list[dict[str, Any]]:
         drafts = None
-        if self.drafts:
+        if self.drafts or self.codec.graphs:
             windows = self._short_enough(windows)
+        if self.drafts:
             drafts = self.drafts.drafts(sources_to_draft(windows))
-        examples = encode_windows(windows, self.codec, drafts)
+        with parse_errors_as_input_errors():
+            examples = encode_windows(windows, self.codec, drafts)
         rivals = encode_groups(self.codec.encode_targets, [window.incorrect for window in windows])
-        unknown = self.codec.tokenizer.unk_token_id
         for example, incorrect in zip(examples, rivals, strict=True):
             labels = example["labels"]
             contested = set() if selection.contrast_weight is None else contested_positions(labels, incorrect)
-            weights = [selection.contrast_weight if i in contested else selection.weight for i in range(len(labels))]
-            # A letter that the vocabulary lacks must not teach the model to write the unknown token.
-            example["loss_weights"] = [0.0 if label == unknown else w for label, w in zip(labels, weights, strict=True)]
+            example["loss_weights"] = [
+                selection.contrast_weight if i in contested else selection.weight for i in range(len(labels))
+            ]
             example["length"] = max(len(example["input_ids"]), len(labels))
             # Only a draft can still be too long, and then it is a runaway one.
             example["draft_ids"] = example["draft_ids"][: self.limit]
@@ -180,7 +187,7 @@ class DatasetBuilder:
         return [example for example in examples if example["length"] <= self.limit]
 
     def _short_enough(self, windows: list[Window]) -> list[Window]:
-        """The windows in which every sentence fits, found before any is drafted."""
+        """The windows in which every sentence fits, found before any is drafted or parsed."""
         sources = encode_groups(
             self.codec.encode_sources, [[w.source, *(p.source for p in w.context)] for w in windows]
         )

@@ -7,6 +7,8 @@ from typing import Any
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
+from .graph_inputs import GraphBuilder, reads_graph
+
 
 class SentenceCodec:
     """Knows T5's task prefixes, Marian's `>>xx<<` tags, and the language tokens of M2M100, NLLB and mBART.
@@ -16,6 +18,8 @@ class SentenceCodec:
     Attributes:
         prefix: Put before every source sentence.
         generate_options: What `generate()` needs for this direction, such as a forced language token.
+        language_ids: The inputs that name this direction to a multilingual model of ours.
+        graphs: Parses the source, for a model that reads its dependency graph.
     """
 
     def __init__(
@@ -27,6 +31,7 @@ class SentenceCodec:
         prefix: str | None = None,
     ) -> None:
         self.tokenizer = tokenizer
+        self.language_ids: dict[str, int] = {}
         self.src_lang = self._own_language(config, "source", src_lang)
         self.tgt_lang = self._own_language(config, "target", tgt_lang)
         self.generate_options: dict[str, Any] = {}
@@ -41,6 +46,7 @@ class SentenceCodec:
             prefix = self._use_task(tasks, prefix)
         self.prefix = prefix or ""
         self.src_lang = self.src_lang or "en"
+        self.graphs = GraphBuilder(config, tokenizer) if reads_graph(config) else None
 
     @staticmethod
     def find_language(language: str, known: Collection[str]) -> str | None:
@@ -52,7 +58,10 @@ class SentenceCodec:
 
     def source_inputs(self, sentences: Sequence[str]) -> list[dict[str, Any]]:
         """All that the model reads of each sentence on its own."""
-        return [{"input_ids": ids} for ids in self.encode_sources(sentences)]
+        rows: list[dict[str, Any]] = [{"input_ids": ids, **self.language_ids} for ids in self.encode_sources(sentences)]
+        if self.graphs is None:
+            return rows
+        return [row | {"edges": edges} for row, edges in zip(rows, self.graphs(sentences, self.prefix), strict=True)]
 
     def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
         """As labels. Drafts and target context are encoded in the same way."""
@@ -85,6 +94,11 @@ class SentenceCodec:
                 setattr(self.tokenizer, name, code)
 
     def _own_language(self, config: PreTrainedConfig, side: str, asked: str | None) -> str | None:
+        if known := getattr(config, f"{side}_langs", None):
+            default = known[0] if len(known) == 1 else self.find_language("en", known) if side == "source" else None
+            code = self._choose(side, asked or default, known)
+            self.language_ids[f"{side}_lang_ids"] = known.index(code)
+            return code
         own = getattr(config, f"{side}_lang", None) or marian_pair(self.tokenizer).get(f"{side}_lang")
         if own and asked and not self.find_language(asked, [own]):
             raise ValueError(f"This model's {side} language is {own}, not {asked}.")

@@ -68,6 +68,8 @@ class CorpusSection(Section):
     reference: InputPath | None = None
     document_ids: InputPath | None = None
     encoding: str | None = None
+    source_lang: LanguageCode | None = None
+    target_lang: LanguageCode | None = None
     fraction: float = Field(default=1.0, gt=0, le=1)
     repeat: int = Field(default=1, ge=1)
     target_context: Literal["drafts", "references"] | None = None
@@ -93,26 +95,28 @@ class CorpusSection(Section):
         return name if self.path.startswith(HUB_PREFIX) and not Path(name).exists() else None
 
 
-Corpora = Annotated[
-    list[CorpusSection], BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
-]
+_ONE_OR_A_LIST = BeforeValidator(lambda given: [given] if isinstance(given, str | dict) else given)
+Corpora = Annotated[list[CorpusSection], _ONE_OR_A_LIST]
 
 
 class DataSection(Section):
     train: Corpora = Field(min_length=1)
     validation: Corpora = []
     sentence_train: Corpora = []
+    parses: Annotated[list[InputPath], _ONE_OR_A_LIST] = []
     target_context: Literal["drafts", "references"] = "drafts"
+    sampling_temperature: float = Field(default=1.0, ge=1)
     max_sentence_tokens: int = Field(default=256, ge=2)
     cache_dir: Folder | None = None
 
 
 class ModelSection(Section):
-    architecture: Literal["transformer", "multihop"] = "transformer"
+    architecture: Literal["transformer", "multihop", "highway", "clsr", "graph"] = "transformer"
     backbone: Annotated[str, AfterValidator(_expanded)] | None = None
     preset: Literal["tiny", "base", "big"] = "base"
     vocab_size: int = Field(default=8000, ge=300)
     vocab_sentences: int = Field(default=200_000, gt=100)
+    word_vectors: InputPath | None = None
     form: Literal["light", "paper"] | None = None
     freeze_backbone: bool | None = None
     attention: Literal["sdpa", "eager"] = "sdpa"
@@ -120,7 +124,7 @@ class ModelSection(Section):
 
     @model_validator(mode="after")
     def _context_keys_need_context(self) -> Self:
-        if self.architecture == "transformer" and (self.form or self.freeze_backbone):
+        if self.architecture != "multihop" and (self.form or self.freeze_backbone):
             raise ValueError("form and freeze_backbone are for architecture: multihop")
         return self
 
@@ -136,7 +140,7 @@ class ModelSection(Section):
 
 class DraftSection(Section):
     num_beams: int = Field(default=4, ge=1)
-    batch_size: int = Field(default=32, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
     precision: Literal["fp32", "bf16"] = "fp32"
 
 
@@ -155,7 +159,7 @@ class Recipe(Section):
     overwrite: bool = False
     seed: int = Field(default=42, ge=0)
     source_lang: LanguageCode = "en"
-    target_lang: LanguageCode
+    target_lang: LanguageCode | None = None
     model: ModelSection = ModelSection()
     data: DataSection
     drafts: DraftSection = DraftSection()
@@ -168,6 +172,38 @@ class Recipe(Section):
         if not self._has_sentence_stage() and (self.sentence_training is not None or self.data.sentence_train):
             raise ValueError("only a multi-hop model has sentence_training, and data.sentence_train goes with it")
         return self
+
+    @model_validator(mode="after")
+    def _every_corpus_has_a_direction(self) -> Self:
+        trained = self.directions()
+        for section in self.data.validation:
+            for side, language in enumerate(self.direction(section)):
+                if language not in {direction[side] for direction in trained}:
+                    raise ValueError(f"{section.name} is in {language}, which no training corpus has on that side")
+        return self
+
+    @model_validator(mode="after")
+    def _graph_keys_need_a_graph_model(self) -> Self:
+        model = self.model
+        if model.architecture != "graph":
+            if model.word_vectors or self.data.parses:
+                raise ValueError("model.word_vectors and data.parses are for architecture: graph")
+        elif len(self.directions()) > 1:
+            raise ValueError("a graph model translates one direction, and the corpora name several")
+        elif model.word_vectors and model.backbone:
+            raise ValueError("model.word_vectors would replace the embeddings that model.backbone has learnt")
+        elif "parses" in model.config:
+            raise ValueError("CoNLL-U files go in data.parses, not in model.config")
+        return self
+
+    def direction(self, section: CorpusSection) -> tuple[str, str]:
+        if not (target := section.target_lang or self.target_lang):
+            raise ValueError(f"target_lang is required, for the recipe or for {section.name}")
+        return section.source_lang or self.source_lang, target
+
+    def directions(self) -> list[tuple[str, str]]:
+        """Those that are trained, in the order of the corpora."""
+        return list(dict.fromkeys(map(self.direction, self.data.train + self.data.sentence_train)))
 
     def _has_sentence_stage(self) -> bool:
         model = self.model

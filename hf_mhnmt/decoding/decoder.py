@@ -1,0 +1,148 @@
+"""The decoder that the package uses: the tuned search where it applies, and `generate()` elsewhere."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import torch
+from transformers import PreTrainedModel
+
+from ..models.batching import Example
+from ..models.sentence_codec import SentenceCodec
+from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
+from .packed_layer import SOURCE
+from .packed_model import PackedModel, by_length, can_pack, packed
+from .revision import check_drafts
+from .search import Found, Search, Task
+from .sentence_states import Known, Rivals, SentenceStates, decoder_inputs, draft_of, source_of
+from .settings import SearchSettings
+
+BEAM_MARGIN = 1.25
+TUNED_BATCH_SIZE = 256
+BATCH_BYTES = 128 * 2**20  # of keys and values, roughly
+WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
+
+
+class TunedDecoder(SentenceDecoder):
+    """Args:
+    int8: Multiply in 8 bits.
+    approximate: Drop hopeless beams, and search a draft again only from where its context disputes it.
+    """
+
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        codec: SentenceCodec,
+        batch_size: int | None = None,
+        int8: bool = False,
+        approximate: bool = False,
+        **options: Any,
+    ) -> None:
+        super().__init__(model, codec, DEFAULT_BATCH_SIZE if batch_size is None else batch_size, **options)
+        self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
+        self._revisions: dict[object, list[list[int]]] = {}
+        self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
+        if model.training or not can_pack(model):
+            self.settings = None
+        elif self.settings and batch_size is None:
+            self.batch_size = TUNED_BATCH_SIZE
+
+    @cached_property
+    def packed(self) -> PackedModel:
+        return packed(self.model, self.int8)
+
+    @cached_property
+    def states(self) -> SentenceStates:
+        return SentenceStates(self.packed)
+
+    def __call__(
+        self, examples: Sequence[Example], advance: Callable[[int], object] = lambda count: None
+    ) -> list[list[Hypothesis]]:
+        if self.settings is None:
+            return super().__call__(examples, advance)
+        results: list[list[Hypothesis]] = []
+        with torch.inference_mode(), torch.autocast(self.model.device.type, enabled=False):
+            for start in range(0, len(examples), WINDOW):
+                results += self._translate(examples[start : start + WINDOW], self.settings, advance)
+                self.states.trim()
+        return results
+
+    @torch.inference_mode()
+    def log_probabilities(self, examples: Sequence[Example], candidates: list[list[list[int]]]) -> list[list[float]]:
+        """The score of each example's candidate translations, in the decoder's own precision."""
+        model, readings = self.packed, self.states.readings(examples)
+        pairs = [(reading, ids) for reading, group in zip(readings, candidates, strict=True) for ids in group]
+        found = model.decoder.read([reading._replace(ids=decoder_inputs(ids, model.config)) for reading, ids in pairs])
+        scores = (
+            float(model.logits(states.last[0]).log_softmax(1)[range(len(ids)), ids].sum())
+            for states, (_, ids) in zip(found, pairs, strict=True)
+        )
+        self.states.trim()
+        return [[next(scores) for _ in group] for group in candidates]
+
+    def _translate(
+        self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
+    ) -> list[list[Hypothesis]]:
+        readings = self.states.readings(examples)
+        verdicts = check_drafts(self.states, examples, readings) if self.approximate else {}
+        # A later round that has the same disputes as an earlier one would come to the same revision.
+        cases = {i: (source_of(examples[i]), draft_of(examples[i]), v.disputes) for i, v in verdicts.items()}
+        written: dict[int, list[list[int]]] = {}
+        tasks: dict[int, Task] = {}
+        for index, (example, reading) in enumerate(zip(examples, readings, strict=True)):
+            if (verdict := verdicts.get(index)) is None:
+                tasks[index] = Task(reading, self._limit(example))
+            elif not verdict.disputes or cases[index] in self._revisions:
+                written[index] = self._revisions.get(cases[index], [list(example["draft_ids"])])
+            else:
+                start = example["draft_ids"][: verdict.agreed]
+                tasks[index] = Task(reading._replace(ids=start), self._limit(example), verdict.score)
+        advance(len(written))
+        written |= self._search(examples, tasks, settings, advance)
+        if not cases:
+            self._revisions.clear()  # these are the drafts of other sentences
+        self._revisions.update((cases[index], written[index]) for index in tasks if index in cases)
+
+        def hypotheses(example: Example, found: list[list[int]]) -> list[Hypothesis]:
+            if not found:  # its scores were not numbers, as when fp16 overflows
+                return self._generate([example])[0]
+            ranked = (found * self.hypothesis_count)[: self.hypothesis_count]
+            return [self._hypothesis([settings.decoder_start_token_id, *ids], self._limit(example)) for ids in ranked]
+
+        return [hypotheses(example, written[index]) for index, example in enumerate(examples)]
+
+    def _search(
+        self,
+        examples: Sequence[Example],
+        tasks: dict[int, Task],
+        settings: SearchSettings,
+        advance: Callable[[int], object],
+    ) -> dict[int, list[list[int]]]:
+        drafting = self.states.are_the_backbones and all(len(task.reading.memories) == 1 for task in tasks.values())
+        last_token = settings.forced_eos_token_id if self.stated_limit else self.end_tokens[0]
+        margin = BEAM_MARGIN if self.approximate else None
+        search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states=drafting)
+        indices, sizes, written = list(tasks), [self._bytes(task, settings) for task in tasks.values()], {}
+        for group in by_length(sizes, BATCH_BYTES, self.batch_size):
+            batch = [indices[member] for member in group]
+            for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
+                written[index] = [each.ids for each in found]
+                if drafting and found:
+                    self._keep(examples[index], found[0], search)
+            advance(len(batch))
+        return written
+
+    def _bytes(self, task: Task, settings: SearchSettings) -> int:
+        lengths = {name: sum(part.shape[1] for part in parts) for name, parts in task.reading.memories.items()}
+        beams = min(3, settings.num_beams) if self.approximate else settings.num_beams
+        config = self.packed.config
+        row, size = config.decoder_layers * config.d_model, self.packed.storage.itemsize
+        past = beams * lengths[SOURCE] * (4 + size * (1 + self.states.are_the_backbones))
+        return (sum(lengths.values()) * 2 * size + past) * row
+
+    def _keep(self, example: Example, draft: Found, search: Search) -> None:
+        assert search.inputs is not None
+        if decoder_inputs(draft.ids, self.packed.config)[0] == search.settings.decoder_start_token_id:
+            states = self.packed.store(torch.stack([layer[draft.rows] for layer in search.inputs.parts.values()]))
+            rivals = Rivals(search.rivals[draft.rows], search.rival_scores[draft.rows])
+            self.states.known[draft_of(example)._replace(target=tuple(draft.ids))] = Known(states, rivals=rivals)
