@@ -9,8 +9,8 @@ from ..models.batching import Example
 from .packed_model import Reading
 from .sentence_states import SentenceStates, decoder_inputs, draft_of
 
-# Context disputes a token if it puts the token so much further behind the best one, in log-probability.
-DISPUTE = 1.0
+# Context disputes a token if a rival is ahead of it, and has gained so much log-probability on it. Near ties stay.
+DISPUTE = 2.0
 
 
 class Verdict(NamedTuple):
@@ -31,14 +31,15 @@ def check_drafts(
     found = zip(model.decoder.read(inputs), states.rivals(list(drafts.values())), strict=True)
     for (index, draft), ((last, _), rivals) in zip(drafts.items(), found, strict=True):
         written = torch.tensor(draft.target, device=last.device)[:, None]
-        # A token that was not even a rival is held to have been level with the last of them.
-        is_rival = rivals.tokens == written
-        before = rivals.scores.where(is_rival, rivals.scores[:, -1:]).amax(1) - rivals.scores[:, 0]
         logits = model.logits_of(last[0], torch.cat([written, rivals.tokens], 1))
-        logits[:, 1:].masked_fill_(is_rival, -torch.inf)
-        best, places = logits.max(1)
-        positions = (logits[:, 0] - best < before - DISPUTE).nonzero()[:, 0]
-        disputes = tuple(zip(positions.tolist(), rivals.tokens[positions, places[positions] - 1].tolist(), strict=True))
+        # A token that was not even a rival is held to have been level with the last of them.
+        is_written = rivals.tokens == written
+        before = rivals.scores - rivals.scores.where(is_written, rivals.scores[:, -1:]).amax(1, keepdim=True)
+        logits[:, 1:].masked_fill_(is_written, -torch.inf)
+        now = logits[:, 1:] - logits[:, :1]
+        lead, places = now.where(now - before > DISPUTE, 0).max(1)
+        positions = (lead > 0).nonzero()[:, 0]
+        disputes = tuple(zip(positions.tolist(), rivals.tokens[positions, places[positions]].tolist(), strict=True))
         agreed = disputes[0][0] if disputes else len(written)
         verdicts[index] = Verdict(agreed, float(logits[:agreed].log_softmax(1)[:, 0].sum()), disputes)
     return verdicts
