@@ -26,6 +26,8 @@ SYSTEMS = {
     "ct2-int8": ("ctranslate2", {"compute_type": "int8"}, None),
     "int8": ("ours", {"precision": "int8"}, "ct2-int8"),
     "multihop-int8": ("ours", {"precision": "int8", "context": True}, "ct2-int8"),
+    "pipeline": ("ours", {"precision": "int8", "checked": True}, "ct2-int8"),
+    "multihop-pipeline": ("ours", {"precision": "int8", "context": True, "checked": True}, "ct2-int8"),
     "ct2-int8-greedy": ("ctranslate2", {"compute_type": "int8", "beams": 1}, None),
     "int8-greedy": ("ours", {"precision": "int8", "num_beams": 1}, "ct2-int8-greedy"),
     "generate": ("transformers", {}, None),
@@ -36,19 +38,30 @@ SYSTEMS = {
 }
 
 
-def ours(folder, threads, context=False, **options):
+def ours(folder, threads, context=False, checked=False, **options):
+    """`checked` is the whole pipeline, which also masks literals, checks each sentence and retries."""
     import torch
     from transformers import pipeline
 
     import hf_mhnmt
-    from hf_mhnmt.models.two_pass import Observer, translate_in_context
+    from hf_mhnmt.models.two_pass import translate_in_context
+    from hf_mhnmt.translation.checks import Silent
+    from hf_mhnmt.translation.translator import CHUNK_SENTENCES
 
     torch.set_num_threads(threads)
     model = hf_mhnmt.bundled_model("en-de") if context else BACKBONE
     pipe = pipeline("translation_en_to_de", model=model, device="cpu", **options)
 
     def translate(documents):
-        found = translate_in_context(pipe.build_decoder(), documents, context, Observer())
+        if checked:
+            found = pipe.translate_documents(documents, split_sentences=False, observer=Silent())
+            return [text for document in found for text in document]
+        decoder, chunks = pipe.build_decoder(), [[]]
+        for document in documents:  # as the pipeline does, so that the states of a chunk stay in memory
+            if sum(map(len, chunks[-1])) + len(document) > CHUNK_SENTENCES:
+                chunks.append([])
+            chunks[-1].append(document)
+        found = (document for chunk in chunks for document in translate_in_context(decoder, chunk, context, Silent()))
         return [hypotheses[0].text for document in found for hypotheses in document]
 
     return translate
@@ -138,14 +151,14 @@ def main():
             documents, seconds = first_documents(corpus, arguments.sentences), {}
             sources = [[pair.source for pair in document] for document in documents]
             references = [pair.target for document in documents for pair in document]
-            print(f"{corpus}, {len(references)} sentences\n{'':16}tokens/s    BLEU  peak MB  speed", flush=True)
+            print(f"{corpus}, {len(references)} sentences\n{'':18}tokens/s    BLEU  peak MB  speed", flush=True)
             for name in arguments.systems * arguments.rounds:
                 taken, peak, translations = apart(measure, name, folder, arguments.threads, sources)
                 seconds[name], peer = min(taken, seconds.get(name, taken)), SYSTEMS[name][2]
                 tokens = sum(map(len, tokenizer.encode_batch(translations)))
                 bleu = corpus_bleu(translations, [references]).score
                 ratio = f"{seconds[peer] / seconds[name]:.2f} x {peer}" if peer in seconds else ""
-                print(f"{name:16}{tokens / seconds[name]:8.0f}{bleu:8.2f}{peak:9.0f}  {ratio}", flush=True)
+                print(f"{name:18}{tokens / seconds[name]:8.0f}{bleu:8.2f}{peak:9.0f}  {ratio}", flush=True)
 
 
 if __name__ == "__main__":

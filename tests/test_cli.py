@@ -12,7 +12,7 @@ from hf_mhnmt.atomic import write_file
 from hf_mhnmt.cli import main
 from hf_mhnmt.cli import translate as command
 from hf_mhnmt.cli.model_options import open_pipeline
-from hf_mhnmt.models.sentence_decoder import SentenceDecoder
+from hf_mhnmt.decoding.decoder import TunedDecoder
 
 ENGLISH = "I bought a lamp. The roof is green.\n\nThe window is open.\n"
 GERMAN = "Ich habe eine Lampe gekauft. Das Dach ist grün.\n\nDas Fenster ist offen.\n"
@@ -98,7 +98,7 @@ def test_a_file_past_the_limit_is_refused_unread(translate, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_the_old_output_and_nothing_else(translate, tmp_path, monkeypatch, stop):
     (tmp_path / "out.txt").write_text("old")
-    monkeypatch.setattr(SentenceDecoder, "_generate", lambda *_: signal.raise_signal(stop))
+    monkeypatch.setattr(TunedDecoder, "_search", lambda *_: signal.raise_signal(stop))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:
         status, _, err = translate("a.txt", "-o", "out.txt")

@@ -118,3 +118,10 @@ def test_paper_sized_recipes_run_for_two_steps(name, folder, tmp_path):
     recipe = str(ROOT / f"training/recipes/{name}.yaml")
     assert main(["train", recipe, f"output_dir={tmp_path}", "training.max_steps=2", *overrides]) == 0
     assert AutoConfig.from_pretrained(tmp_path).d_model == 512
+
+
+def test_one_reference_is_not_taken_for_every_language(folder, tmp_path, capsys):
+    for code in ("en", "de"):
+        (tmp_path / code).write_text("\n".join(PAIRS[code]))
+    assert main(["inspect", str(tmp_path / "en"), str(tmp_path / "de"), "--model", str(folder / "model")]) == 2
+    assert "the same text for en-de and en-fr" in capsys.readouterr().err

@@ -9,8 +9,9 @@ from tiny import multihop
 from transformers import AutoModelForSeq2SeqLM, GenerationConfig, pipeline
 
 from hf_mhnmt import InputError, TransformerForConditionalGeneration
+from hf_mhnmt.decoding.decoder import TunedDecoder
 from hf_mhnmt.models.pipeline_base import SentencePipeline
-from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
+from hf_mhnmt.models.sentence_decoder import Hypothesis
 from hf_mhnmt.translation import default_models
 from hf_mhnmt.translation.attempts import MAX_SENTENCE_TOKENS
 
@@ -91,7 +92,7 @@ def test_empty_input_gives_empty_output(pipe):
 )
 def test_with_a_model_that_echoes_only_white_space_can_change(pipe, text):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SentenceDecoder, "__call__", echo)
+        patch.setattr(TunedDecoder, "__call__", echo)
         assert "".join(text_of(pipe(text)).split()) == "".join(text.split())
 
 
@@ -102,7 +103,7 @@ def test_an_over_long_sentence_is_split_and_not_truncated(pipe, monkeypatch):
         lengths.extend(len(example["input_ids"]) for example in examples)
         return echo(decoder, examples, advance)
 
-    monkeypatch.setattr(SentenceDecoder, "__call__", measuring_echo)
+    monkeypatch.setattr(TunedDecoder, "__call__", measuring_echo)
     text = " ".join(f"word{number}" for number in range(600))
     assert text_of(pipe(text)) == text
     assert pipe.translate_documents([[text]], split_sentences=False) == [[text]]

@@ -1,5 +1,6 @@
 """The tuned decoder against `generate()`, and its kernels against plain PyTorch."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from hf_mhnmt.decoding import decoder as tuning
 from hf_mhnmt.decoding import kernels, revision, sentence_states
 from hf_mhnmt.decoding.attending import Lookup
 from hf_mhnmt.decoding.decoder import TunedDecoder
+from hf_mhnmt.decoding.precision import with_precision
 from hf_mhnmt.models.sentence_decoder import SentenceDecoder
 
 STACK_FORMS = [name for name in FORMS if "graph" not in name and "hierarchical" not in name]
@@ -116,7 +118,17 @@ def test_changed_weights_are_packed_again():
     before = assert_as_generate(model, rows_for(model))
     with torch.no_grad():
         model.model.decoder.layers[1].self_attn.v_proj.weight[3, 1:] += 5
-    assert assert_as_generate(model, rows_for(model)) != before
+    assert (changed := assert_as_generate(model, rows_for(model))) != before
+    model.lm_head.weight.data[7, 1:] *= 9
+    assert assert_as_generate(model, rows_for(model)) != changed
+
+
+def test_int8_takes_a_bf16_model_and_its_fallback_can_be_copied(tokenizer):
+    model = transformer(vocab_size=len(tokenizer)).bfloat16()
+    pipe = pipeline("translation_en_to_de", model=model, tokenizer=tokenizer, precision="int8", device="cpu")
+    assert pipe.build_decoder().int8 and model.dtype == torch.bfloat16
+    converted, inputs = with_precision(model, "int8"), batch(examples(with_context=False))
+    assert torch.equal(converted(**inputs).logits, copy.deepcopy(converted)(**inputs).logits)
 
 
 def revising(model, **options):

@@ -1,10 +1,12 @@
 """`--from` and `--to` as lists of languages, and the corpus of each direction."""
 
 import argparse
+from itertools import combinations, islice
 
 from ..corpora.corpus import Corpus
 from ..errors import InputError
 
+COMPARED = 200  # sentences, to tell whether two directions are read from the same columns
 DATA_HELP = (
     "JSON Lines, TSV, CSV, TMX, Parquet, hf:NAME:SUBSET:SPLIT, or source text; "
     "{from} and {to} stand for each direction's languages"
@@ -40,4 +42,11 @@ def checked_corpora(arguments: argparse.Namespace, source: str | None) -> list[C
         opened.check()
         return opened
 
-    return [corpus(*direction) for direction in directions]
+    corpora = [corpus(*direction) for direction in directions]
+    for one, other in combinations(corpora, 2):
+        if list(islice(one.sentences(), COMPARED)) == list(islice(other.sentences(), COMPARED)):
+            raise InputError(
+                f"{one.name} gives the same text for {'-'.join(one.languages)} and {'-'.join(other.languages)}. "
+                "Name its one direction with --from and --to, or write {from} and {to} in the paths."
+            )
+    return corpora

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -87,11 +88,8 @@ class Lookup:
 
     def sampled_scores(self, query: Tensor, keys: Tensor) -> Tensor:
         if self.pattern is None:
-            with warnings.catch_warnings(action="ignore"):  # that sparse tensors are in beta
-                size = len(query), len(keys)
-                self.pattern = torch.sparse_csr_tensor(
-                    self.offsets, self.columns, self.bias, size, check_invariants=False
-                )
+            size = len(query), len(keys)
+            self.pattern = torch.sparse_csr_tensor(self.offsets, self.columns, self.bias, size, check_invariants=False)
         return torch.sparse.sampled_addmm(self.pattern, query, keys.T).values()
 
     def gathered_scores(self, query: Tensor, keys: Tensor) -> Tensor:
@@ -124,3 +122,15 @@ def _weighted_sums(table: Tensor, rows: Tensor, offsets: Tensor, weights: Tensor
     return nn.functional.embedding_bag(
         rows, table, offsets, mode="sum", per_sample_weights=weights.flatten(), include_last_offset=True
     )
+
+
+@cache
+def can_attend_on(device: torch.device) -> bool:
+    """Tries a `Lookup`, which MPS lacked an operator for before PyTorch 2.10."""
+    index, rows = torch.zeros(1, 1, dtype=torch.long, device=device), torch.ones(1, 2, device=device)
+    with warnings.catch_warnings(action="ignore"):  # PyTorch says once that its sparse tensors are in beta
+        try:
+            Lookup(index, rows[:, :1, None], heads=1).attend(rows, rows, rows)
+        except RuntimeError:
+            return False
+    return True

@@ -20,6 +20,8 @@ from .settings import SearchSettings
 BEAM_MARGIN = 1.25
 TUNED_BATCH_SIZE = 256
 BATCH_BYTES = 128 * 2**20  # of keys and values, roughly
+ACCELERATOR_BATCH_BYTES = 2 * 2**30
+KEPT_BETWEEN_CHUNKS = 8 * 2**20
 WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
 
 
@@ -83,6 +85,10 @@ class TunedDecoder(SentenceDecoder):
     def _translate(
         self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
     ) -> list[list[Hypothesis]]:
+        if not any(example.get("draft_ids") or example.get("source_context_ids") for example in examples):
+            # These are new sentences to draft, so little of what is known of the last ones will be asked for again.
+            self.states.trim(KEPT_BETWEEN_CHUNKS)
+            self._revisions.clear()
         readings = self.states.readings(examples)
         verdicts = check_drafts(self.states, examples, readings) if self.approximate else {}
         # A later round that has the same disputes as an earlier one would come to the same revision.
@@ -99,8 +105,6 @@ class TunedDecoder(SentenceDecoder):
                 tasks[index] = Task(reading._replace(ids=start), self._limit(example), verdict.score)
         advance(len(written))
         written |= self._search(examples, tasks, settings, advance)
-        if not cases:
-            self._revisions.clear()  # these are the drafts of other sentences
         self._revisions.update((cases[index], written[index]) for index in tasks if index in cases)
 
         def hypotheses(example: Example, found: list[list[int]]) -> list[Hypothesis]:
@@ -123,7 +127,9 @@ class TunedDecoder(SentenceDecoder):
         margin = BEAM_MARGIN if self.approximate else None
         search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states=drafting)
         indices, sizes, written = list(tasks), [self._bytes(task, settings) for task in tasks.values()], {}
-        for group in by_length(sizes, BATCH_BYTES, self.batch_size):
+        for group in by_length(
+            sizes, BATCH_BYTES if self.model.device.type == "cpu" else ACCELERATOR_BATCH_BYTES, self.batch_size
+        ):
             batch = [indices[member] for member in group]
             for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
                 written[index] = [each.ids for each in found]

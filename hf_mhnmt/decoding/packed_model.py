@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from ..models.language_ids import Languages
 from ..models.modeling_transformer import TransformerForConditionalGeneration
 from ..models.stack import Stack
-from .attending import Layout, Memory
+from .attending import Layout, Memory, can_attend_on
 from .kernels import has_fast_int8, product, quantised
 from .packed_layer import Pack, PackedLayer
 from .scopes import Steps, WholeSentences
@@ -128,6 +128,7 @@ def can_pack(model: Any) -> bool:
         and getattr(model.config, "context_mode", None) != "hierarchical"
         and not hasattr(model, "hf_device_map")
         and all(type(module).__module__.startswith(own) for module in model.modules())
+        and can_attend_on(model.device)
     )
 
 
@@ -136,11 +137,14 @@ _packed: WeakKeyDictionary[Any, tuple[object, PackedModel]] = WeakKeyDictionary(
 
 @torch.inference_mode()
 def packed(model: TransformerForConditionalGeneration, int8: bool) -> PackedModel:
-    # _version counts changes in place. Writes through .data escape it, so some values are compared too.
+    # _version counts changes in place. Writes through .data escape it, so samples and the head's sums are compared.
     weights = list(model.parameters())
-    sample = torch.cat([weight.flatten()[:: 1 + weight.numel() // 8].float() for weight in weights]).tolist()
-    signature = int8, sample, [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in weights]
-    if model not in _packed or _packed[model][0] != signature:
-        _packed.pop(model, None)
-        _packed[model] = signature, PackedModel(model, int8)
-    return _packed[model][1]
+    sample = [weight.flatten()[:: 1 + weight.numel() // 8].float() for weight in weights]
+    values = torch.cat([*sample, model.lm_head.weight.sum(0).float()]).tolist()
+    signature = int8, values, [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in weights]
+    found = _packed.pop(model, None)
+    if found is None or found[0] != signature:
+        del found  # so that two are never held
+        found = signature, PackedModel(model, int8)
+    _packed[model] = found
+    return found[1]

@@ -1,13 +1,15 @@
 """The number format that a model decodes in."""
 
 import copy
+from functools import cached_property
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from ..errors import InputError
-from .kernels import has_fast_int8, product
+from .kernels import Product, has_fast_int8, product
 from .packed_model import can_pack
 
 PRECISIONS = ("auto", "fp32", "bf16", "int8")
@@ -15,8 +17,8 @@ NARROWEST_FOR_INT8 = 512  # we have measured it on nothing narrower
 
 
 def decodes_in_int8(model: PreTrainedModel, precision: str) -> bool:
-    """Whether the tuned decoder is to quantise `model`, which then stays as it is."""
-    if not (model.device.type == "cpu" and model.dtype == torch.float32 and can_pack(model)):
+    """Whether the tuned decoder is to quantise `model`, which it takes in fp32."""
+    if not (model.device.type == "cpu" and can_pack(model)):
         return False
     is_quicker = precision == "auto" and model.config.d_model >= NARROWEST_FOR_INT8 and has_fast_int8()
     return precision == "int8" or is_quicker
@@ -38,8 +40,13 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear) -> None:
         super().__init__()
         self.weight, self.bias = linear.weight, linear.bias
-        with torch.no_grad():
-            self.product = product(self.weight, self.bias, int8=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "product"}  # it cannot be copied
+
+    @cached_property
+    def product(self) -> Product:
+        return product(self.weight, self.bias, int8=True)
 
     @torch.no_grad()
     def forward(self, states: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from .candidates import best_tokens
+from .packed_layer import SOURCE
 from .packed_model import PackedModel, Reading
 from .scopes import Steps, Table
 from .settings import SearchSettings
@@ -54,7 +55,7 @@ class Search:
     def __call__(self, tasks: Sequence[Task]) -> list[list[Found]]:
         """Each task's finished hypotheses, best first."""
         decoder, settings, readings = self.model.decoder, self.settings, [task.reading for task in tasks]
-        expected = sum(task.limit for task in tasks) * settings.num_beams // 2
+        expected = sum(reading.memories[SOURCE][0].shape[1] for reading in readings) * settings.num_beams * 3 // 2
         scope = Steps(decoder.stack, decoder.memories(readings), self.keys, self.values, self.inputs, expected)
         languages, forced = decoder.languages(readings), self._forced(tasks)
         beams = _Beams(tasks, settings, self.device, self.margin)

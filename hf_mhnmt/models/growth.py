@@ -9,6 +9,10 @@ from .configuration_transformer import TransformerConfig
 
 # A part's switch, and the option that makes the part start as the identity.
 _PARTS = {"highway_form": "highway_identity_start", "routing": "routing_on_top"}
+_STARTS = {
+    "highway_identity_start": re.compile(r"\.highway\."),
+    "routing_on_top": re.compile(r"\.(routers|language_table)\."),
+}
 _ADDED_WEIGHT = re.compile(r"\.(context|highway|routers|language_table|language_tags)\.")
 
 
@@ -19,6 +23,12 @@ def grown(model_class: Any, backbone: Any, options: dict[str, Any]) -> Any:
     missing, unexpected = model.to(backbone.device, backbone.dtype).load_state_dict(backbone.state_dict(), strict=False)
     if misfits := sorted([*unexpected, *(name for name in missing if not _ADDED_WEIGHT.search(name))]):
         raise ValueError(f"These options change the backbone itself, at {misfits[0]}.")
+    for identity, pattern in _STARTS.items():
+        if not getattr(model.config, identity) and (name := next(filter(pattern.search, missing), None)):
+            raise ValueError(f"These options add {name}, which cannot start as the identity in this backbone.")
+    for name in ("source_langs", "target_langs"):
+        if (own := getattr(backbone.config, name)) and own != getattr(model.config, name):
+            raise ValueError(f"The backbone's weights are for the {name} {own}, in that order.")
     model.generation_config = copy.deepcopy(backbone.generation_config)
     return model.train(backbone.training)
 

@@ -1,6 +1,7 @@
 """Sentences to token ids and back for one direction, with whatever the model's family uses to name that direction."""
 
 import re
+import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -8,6 +9,8 @@ from typing import Any
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from .graph_inputs import GraphBuilder, reads_graph
+
+_TOKENIZER_LOCK = threading.Lock()  # threads may share a tokenizer, whose languages are set for each call
 
 
 class SentenceCodec:
@@ -78,7 +81,7 @@ class SentenceCodec:
         return [self.generate_options.get(name) for name in ("forced_bos_token_id", "decoder_start_token_id")]
 
     def _encode(self, **text: list[str]) -> list[list[int]]:
-        with self._languages_set():
+        with _TOKENIZER_LOCK, self._languages_set():
             return self.tokenizer(**text, truncation=False, verbose=False)["input_ids"]
 
     @contextmanager

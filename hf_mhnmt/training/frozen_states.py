@@ -36,7 +36,10 @@ class FrozenStates(BackboneStates):
             return super().memories(model, sources, targets, read_source, lockstep, languages)
         slots = sources.ids.shape[1]
         of_rows = torch.stack(languages, 1).tolist() if languages else [(0, 0)] * len(sources.ids)
-        own = [Pair(ids, (), tuple(of_rows[row // slots])) for row, ids in enumerate(_unpadded(sources))]
+        own = [
+            Pair(ids, (), (of_rows[row // slots][0], of_rows[row // slots][1]))
+            for row, ids in enumerate(_unpadded(sources))
+        ]
         source_pairs = [pair if pair.source and read_source else None for pair in own]
         target_pairs = [
             pair._replace(target=ids) if pair.source and ids else None

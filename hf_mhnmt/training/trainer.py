@@ -52,7 +52,9 @@ class TranslationTrainer(Seq2SeqTrainer):
         super().__init__(*args, **kwargs)
         self.score = score
         self.model.config.use_cache = True  # the Trainer turns it off, and checkpoints would keep that
-        self._is_plain_on_cpu = self.args.device.type == "cpu" and can_pack(self.model)
+        self._is_plain_on_cpu = (
+            self.args.device.type == "cpu" and can_pack(self.model) and self.model.dtype == torch.float32
+        )
         if self._is_plain_on_cpu and has_frozen_states(self.model):
             self.add_callback(ReuseFrozenStates)
 
@@ -93,7 +95,8 @@ class TranslationTrainer(Seq2SeqTrainer):
         num_items_in_batch: Tensor | None = None,
     ) -> Any:
         teacher = self._backbone_logits(model, inputs) if self.args.distillation and model.training else None
-        if teacher is None and model.training and self._is_plain_on_cpu:
+        needs_logits = teacher is not None or self.label_smoother or self.compute_loss_func
+        if model.training and self._is_plain_on_cpu and not needs_logits:
             inputs = inputs | {"_projected_loss": projected_loss}
         loss, outputs = super().compute_loss(model, inputs, True, num_items_in_batch)
         if teacher is not None:

@@ -37,6 +37,7 @@ from .vocabulary import Vocabulary
 MAX_SENTENCE_TOKENS = 100
 LONGEST_WORD_TOKENS = 10
 LONGEST_HALF = 150  # characters; a half that is longer is halved again
+LONGEST_MEANING = 2  # words
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
 
 
@@ -143,12 +144,12 @@ class ChunkTranslator:
                 done = [*done, passes][-self._window :] if self._window else ()
             self._carried = done
 
-        self._check_meaning(list(jobs.values()))
+        # A model that looks its parses up in files can be asked only the sentences that are there.
+        open_jobs = [] if getattr(self.decoder.model.config, "parses", None) else list(jobs.values())
+        self._check_meaning(open_jobs)
         for retry in RETRIES:
-            self._retry([job for job in jobs.values() if self._is_worth_retrying(job.best)], retry)
-        glosses = self._glosses(
-            [text for job in jobs.values() for text in (*job.sentence.phrases, *job.calmed.phrases())]
-        )
+            self._retry([job for job in open_jobs if self._is_worth_retrying(job.best)], retry)
+        glosses = self._glosses([text for job in open_jobs for text in (*job.sentence.phrases, *job.calmed.phrases())])
         return [
             [self._outcome(jobs[id(each)], glosses) if id(each) in jobs else self._copied(each) for each in document]
             for document in documents
@@ -181,14 +182,16 @@ class ChunkTranslator:
             if new := list(dict.fromkeys(words)):
                 examples = self.decoder.codec.source_inputs([f"- {word}" for word in new])
                 found = self._word_search(examples, Observer().advance)
-                meanings |= {
-                    word: "" if best.unfinished else best.text for word, (best, *_) in zip(new, found, strict=True)
-                }
+                meanings |= {word: _as_word(best) for word, (best, *_) in zip(new, found, strict=True)}
             for job in lost + suspects:
                 job.expected = [each for word in key_words(job.masked) for each in (word, meanings.get(word, ""))]
             suspects = [job for job in suspects if is_unrelated(job.best.hypothesis.text, job.expected)]
-        for job in suspects:
-            job.best.faults.append(SUSPECT)
+        for job in lost + suspects:
+            # A model that answers single words with whole sentences is no witness to what they mean.
+            if not any(meanings.get(word) for word in key_words(job.masked)):
+                job.expected = ()
+            elif not job.best.faults:
+                job.best.faults.append(SUSPECT)
 
     def _is_worth_retrying(self, attempt: Attempt) -> bool:
         """Not if it was the user who cut it short."""
@@ -300,3 +303,8 @@ def _halves(text: str) -> tuple[str, ...]:
         span.of(text)
         for span in pieces_that_fit(text, Span(0, len(text)), lambda piece: len(piece) < min(len(text), LONGEST_HALF))
     )
+
+
+def _as_word(found: Hypothesis) -> str:
+    """The translation of a single word, or nothing if it is too long to be one."""
+    return "" if found.unfinished or len(found.text.lstrip("- ").split()) > LONGEST_MEANING else found.text

@@ -87,8 +87,10 @@ def faults(masked: Masked, best: Hypothesis, languages: tuple[str, str]) -> Iter
 
 def key_words(masked: Masked) -> list[str]:
     """The sentence's longest words, if it has a few."""
-    words = dict.fromkeys(word for word in _WORD.findall(masked.without_stand_ins(masked.text)) if len(word) > 3)
-    return sorted(words, key=len, reverse=True)[:MOST_KEY_WORDS] if len(words) > 1 else []
+    words = sorted(dict.fromkeys(_WORD.findall(masked.without_stand_ins(masked.text))), key=len, reverse=True)
+    # Words of three letters are mostly particles, so they count only where there is little else.
+    choices = ([word for word in words if len(word) >= least] for least in (4, 3))
+    return next((chosen[:MOST_KEY_WORDS] for chosen in choices if len(chosen) > 1), [])
 
 
 def is_unrelated(text: str, expected: Iterable[str]) -> bool:

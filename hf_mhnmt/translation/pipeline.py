@@ -60,8 +60,8 @@ class TranslationPipeline(SentencePipeline):
         super().__init__(import_model(model) if can_import(model) else model, tokenizer, task, **options)
         if decodes_in_int8(self.model, precision):
             self.options = {"int8": True, "approximate": True} | self.options
-        else:
-            self.model: Any = with_precision(self.model, precision)
+            precision = "fp32"
+        self.model: Any = with_precision(self.model, precision)
         if target:
             self.build_decoder()  # a direction that the model lacks should fail here, not at the first call
 

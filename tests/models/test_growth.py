@@ -51,3 +51,10 @@ def test_a_trained_part_is_kept_and_cannot_be_dropped():
     assert same(logits(ClsrForConditionalGeneration.from_backbone(backbone), rows), logits(backbone, rows))
     with pytest.raises(ValueError, match="change the backbone itself"):
         TransformerForConditionalGeneration.from_backbone(backbone, highway_form=None)
+
+
+def test_what_would_change_the_logits_is_refused():
+    with pytest.raises(ValueError, match="cannot start as the identity"):
+        HighwayForConditionalGeneration.from_backbone(highway(highway_layers=[0]), highway_layers=[0, 1])
+    with pytest.raises(ValueError, match="in that order"):
+        ClsrForConditionalGeneration.from_backbone(transformer(**MANY_TO_MANY), target_langs=["ro", "fr", "de"])
