@@ -6,6 +6,7 @@ import json
 import os
 import re
 import threading
+import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlparse
 
@@ -24,7 +25,8 @@ class LoopbackHub(ThreadingHTTPServer):
         return inherited | own | {"HF_HUB_DISABLE_TELEMETRY": "1", "NO_PROXY": "127.0.0.1"}
 
     def commit(self, name):
-        return hashlib.sha1(repr(sorted(self.repositories[name].items())).encode()).hexdigest()
+        files = sorted((path, zlib.crc32(data)) for path, data in self.repositories[name].items())
+        return hashlib.sha1(repr(files).encode()).hexdigest()
 
 
 class _Handler(BaseHTTPRequestHandler):
