@@ -60,9 +60,9 @@ def transformer(folder):
     columns = dataset.select_columns(["input_ids", "labels", "length"])
 
     stock = Seq2SeqTrainingArguments(
-        folder, max_steps=20, per_device_train_batch_size=128, train_sampling_strategy="group_by_length", **QUIET
+        folder, max_steps=15, per_device_train_batch_size=128, train_sampling_strategy="group_by_length", **QUIET
     )
-    tuned = TranslationTrainingArguments(folder, max_steps=20, batch_tokens=2048, remove_unused_columns=False, **QUIET)
+    tuned = TranslationTrainingArguments(folder, max_steps=15, batch_tokens=2048, remove_unused_columns=False, **QUIET)
     return (
         lambda: rate(Seq2SeqTrainer, marian, stock, DataCollatorForSeq2Seq(tokenizer, marian), columns),
         lambda: rate(TranslationTrainer, ours, tuned, hf_mhnmt.DocumentCollator(tokenizer), dataset),
@@ -77,7 +77,7 @@ def context(folder):
         backbone, dropout=0.0, attention_dropout=0.0, activation_dropout=0.0
     )
     corpus = Path(folder, "dialogues.tsv")
-    documents = zip(range(16), Corpus(DATA / "bcontrast/train.en-de.jsonl.gz", "en", "de").documents(), strict=False)
+    documents = zip(range(10), Corpus(DATA / "bcontrast/train.en-de.jsonl.gz", "en", "de").documents(), strict=False)
     corpus.write_text("doc\ten\tde\n" + "".join(f"{n}\t{s}\t{t}\n" for n, pairs in documents for s, t in pairs))
     dataset = hf_mhnmt.prepare_dataset(corpus, model, tokenizer, cache_dir=folder)
     collate = hf_mhnmt.DocumentCollator(tokenizer)
@@ -99,7 +99,7 @@ def main():
     for name in sys.argv[1:] or ["transformer", "context"]:
         with tempfile.TemporaryDirectory() as folder:
             runs = {"transformer": transformer, "context": context}[name](folder)
-            plain, ours = map(median, zip(*([run() for run in runs] for _ in range(3)), strict=True))
+            plain, ours = map(median, zip(*([run() for run in runs] for _ in range(2)), strict=True))
         print(f"{name}: {ours:.0f} against {plain:.0f} tokens/s, {ours / plain:.2f} times")
 
 
