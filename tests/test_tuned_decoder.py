@@ -77,6 +77,8 @@ def test_every_architecture_gives_the_tokens_of_generate(form, beams):
         {"max_new_tokens": 5, "forced_eos_token_id": 1},
         {"forced_bos_token_id": 7, "decoder_start_token_id": 1},
         {"eos_token_id": [1, 9]},
+        {"no_repeat_ngram_size": 2},
+        {"no_repeat_ngram_size": 3, "renormalize_logits": True},
         {"bad_words_ids": [[0], [5]], "suppress_tokens": [6, 8]},
         {"bad_words_ids": [[0], [5]], "renormalize_logits": True},
     ],
@@ -89,7 +91,7 @@ def test_every_supported_option_means_what_it_does_to_generate(options):
 
 
 @pytest.mark.parametrize(
-    "options", [{"do_sample": True}, {"no_repeat_ngram_size": 2}, {"min_new_tokens": 3}, {"bad_words_ids": [[4, 5]]}]
+    "options", [{"do_sample": True}, {"repetition_penalty": 1.5}, {"min_new_tokens": 3}, {"bad_words_ids": [[4, 5]]}]
 )
 def test_other_options_are_left_to_generate(options):
     model = talkative(transformer())

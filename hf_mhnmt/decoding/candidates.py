@@ -11,23 +11,28 @@ ROWS_AT_ONCE = 96  # their logits then fit the processor's cache
 
 
 def best_tokens(
-    model: PackedModel, states: Tensor, count: int, settings: SearchSettings, exact: bool
+    model: PackedModel, states: Tensor, ids: Tensor, count: int, settings: SearchSettings, exact: bool
 ) -> tuple[Tensor, Tensor]:
-    """The log-probabilities [R, count], best first, and the tokens.
+    """The log-probabilities [R, count], best first, and the tokens. `ids` [R, length] are the beams so far.
 
     Unless `exact`, the softmax is taken over the best blocks of the vocabulary alone. Every token is still scored.
     """
-    parts = states.tensor_split(-(-len(states) // ROWS_AT_ONCE))
-    scores, tokens = zip(*(_best(model.logits(part), count, settings, exact) for part in parts), strict=True)
+    parts = zip(*(rows.tensor_split(-(-len(states) // ROWS_AT_ONCE)) for rows in (states, ids)), strict=True)
+    found = [_best(model.logits(part), written, count, settings, exact) for part, written in parts]
+    scores, tokens = zip(*found, strict=True)
     return torch.cat(scores), torch.cat(tokens)
 
 
-def _best(logits: Tensor, count: int, settings: SearchSettings, exact: bool) -> tuple[Tensor, Tensor]:
+def _best(logits: Tensor, ids: Tensor, count: int, settings: SearchSettings, exact: bool) -> tuple[Tensor, Tensor]:
     normalises = exact and settings.num_beams > 1  # a greedy search compares only a row's own tokens
     if normalises and not settings.renormalize_logits:
         logits = logits.log_softmax(1)
     if settings.banned:
         logits[:, settings.banned] = -torch.inf
+    if 0 < (size := settings.no_repeat_ngram_size) <= ids.shape[1]:
+        ngrams = ids.unfold(1, size, 1)
+        repeats = (ngrams[..., :-1] == ngrams[:, -1:, 1:]).all(2).nonzero(as_tuple=True)
+        logits[repeats[0], ngrams[..., -1][repeats]] = -torch.inf
     if normalises and settings.renormalize_logits:
         logits = logits.log_softmax(1)
 

@@ -64,7 +64,7 @@ class Search:
         for step in range(forced.shape[1]):
             scope.advance(beams.sentences, beams.parents)
             states = decoder.run(beams.ids[:, -1], torch.tensor([step], device=self.device), scope, languages)
-            scores, tokens = best_tokens(self.model, states, count, settings, exact=self.margin is None)
+            scores, tokens = best_tokens(self.model, states, beams.ids, count, settings, exact=self.margin is None)
             if self.inputs is not None:
                 seen.append((scores, tokens))
             given = forced[beams.sentences, step, None]

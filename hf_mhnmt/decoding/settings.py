@@ -24,6 +24,7 @@ class SearchSettings:
     forced_bos_token_id: int | None = None
     forced_eos_token_id: int | None = None
     renormalize_logits: bool = False
+    no_repeat_ngram_size: int = 0
     banned: tuple[int, ...] = ()
 
     @classmethod
