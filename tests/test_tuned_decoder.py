@@ -121,7 +121,7 @@ def test_changed_weights_are_packed_again():
     with torch.no_grad():
         model.model.decoder.layers[1].self_attn.v_proj.weight[3, 1:] += 5
     assert (changed := assert_as_generate(model, rows_for(model))) != before
-    model.lm_head.weight.data[7, 1:] *= 9
+    model.lm_head.weight.data[changed[0][0].ids[1]] *= -1
     assert assert_as_generate(model, rows_for(model)) != changed
 
 
