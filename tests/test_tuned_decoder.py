@@ -120,7 +120,8 @@ def test_changed_weights_are_packed_again():
     before = assert_as_generate(model, rows_for(model))
     with torch.no_grad():
         model.model.decoder.layers[1].self_attn.v_proj.weight[3, 1:] += 5
-    assert (changed := assert_as_generate(model, rows_for(model))) != before
+    changed = assert_as_generate(model, rows_for(model))
+    assert changed != before
     model.lm_head.weight.data[changed[0][0].ids[1]] *= -1
     assert assert_as_generate(model, rows_for(model)) != changed
 
@@ -224,3 +225,8 @@ def test_the_scores_that_accelerators_use_are_those_of_the_cpu(monkeypatch):
     expected = attend()
     monkeypatch.setattr(Lookup, "sampled_scores", Lookup.gathered_scores)
     torch.testing.assert_close(attend(), expected)
+
+
+def test_context_can_bring_in_a_token_that_the_draft_never_considered():
+    pipe = pipeline("translation_en_to_de", precision="int8", device="cpu")
+    assert pipe.translate_documents([["A neighbour brought us a cake.", "It was still warm."]])[0][1].startswith("Er ")

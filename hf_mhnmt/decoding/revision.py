@@ -6,11 +6,14 @@ from typing import NamedTuple
 import torch
 
 from ..models.batching import Example
+from .candidates import best_tokens
 from .packed_model import Reading
 from .sentence_states import SentenceStates, decoder_inputs, draft_of
+from .settings import SearchSettings
 
 # Context disputes a token if a rival is ahead of it, and has gained so much log-probability on it. Near ties stay.
 DISPUTE = 2.0
+_ANY_TOKEN = SearchSettings(decoder_start_token_id=0)
 
 
 class Verdict(NamedTuple):
@@ -22,24 +25,28 @@ class Verdict(NamedTuple):
 def check_drafts(
     states: SentenceStates, examples: Sequence[Example], readings: Sequence[Reading]
 ) -> dict[int, Verdict]:
-    """By example. A token is compared with the rivals that it had in the first pass, not with the whole vocabulary."""
+    """By example. A token is compared with its rivals from the first pass, and with context's favourite."""
     drafts = {index: draft_of(example) for index, example in enumerate(examples) if example.get("draft_ids")}
     if not (drafts and states.are_the_backbones):
         return {}
     model, verdicts = states.model, {}
     inputs = [readings[index]._replace(ids=decoder_inputs(pair.target, model.config)) for index, pair in drafts.items()]
-    found = zip(model.decoder.read(inputs), states.rivals(list(drafts.values())), strict=True)
-    for (index, draft), ((last, _), rivals) in zip(drafts.items(), found, strict=True):
-        written = torch.tensor(draft.target, device=last.device)[:, None]
-        logits = model.logits_of(last[0], torch.cat([written, rivals.tokens], 1))
+    lasts = [found.last[0] for found in model.decoder.read(inputs)]
+    # What context likes best need not have been a rival in the first pass.
+    rows = torch.cat(lasts)
+    favourites = best_tokens(model, rows, rows[:, :0], 1, _ANY_TOKEN, exact=False)[1].split(list(map(len, lasts)))
+    found = zip(lasts, favourites, states.rivals(list(drafts.values())), strict=True)
+    for (index, draft), (last, favourite, rivals) in zip(drafts.items(), found, strict=True):
+        tokens = torch.cat([torch.tensor(draft.target, device=last.device)[:, None], favourite, rivals.tokens], 1)
+        logits = model.logits_of(last, tokens)
         # A token that was not even a rival is held to have been level with the last of them.
-        is_written = rivals.tokens == written
-        before = rivals.scores - rivals.scores.where(is_written, rivals.scores[:, -1:]).amax(1, keepdim=True)
-        logits[:, 1:].masked_fill_(is_written, -torch.inf)
-        now = logits[:, 1:] - logits[:, :1]
+        same = tokens[:, :, None] == rivals.tokens[:, None]
+        scores = rivals.scores[:, None].where(same, rivals.scores[:, None, -1:]).amax(2)
+        logits[:, 1:].masked_fill_(tokens[:, 1:] == tokens[:, :1], -torch.inf)
+        now, before = logits[:, 1:] - logits[:, :1], scores[:, 1:] - scores[:, :1]
         lead, places = now.where(now - before > DISPUTE, 0).max(1)
         positions = (lead > 0).nonzero()[:, 0]
-        disputes = tuple(zip(positions.tolist(), rivals.tokens[positions, places[positions]].tolist(), strict=True))
-        agreed = disputes[0][0] if disputes else len(written)
+        disputes = tuple(zip(positions.tolist(), tokens[positions, places[positions] + 1].tolist(), strict=True))
+        agreed = disputes[0][0] if disputes else len(tokens)
         verdicts[index] = Verdict(agreed, float(logits[:agreed].log_softmax(1)[:, 0].sum()), disputes)
     return verdicts
