@@ -51,6 +51,19 @@ def test_bleu_and_chrf_are_sacrebleus_for_both_kinds_of_file(evaluate, smoke_tra
     assert f"{result['bleu']:.2f}" in evaluate(path)
 
 
+def test_the_scores_of_sentences_add_up_to_the_corpus(evaluate):
+    result = json.loads(evaluate(CORPUS / "validation.en-de.jsonl", "--per-sentence"))
+    rows = result["per_sentence"]["bleu"]
+    length, reference_length, *matches = map(sum, zip(*rows, strict=True))
+    totals = [sum(max(0, row[0] - order) for row in rows) for order in range(4)]
+    score = sacrebleu.BLEU.compute_bleu(matches, totals, length, reference_length, smooth_method="exp").score
+    assert len(rows) == result["segments"] and score == pytest.approx(result["bleu"])
+
+    result = json.loads(evaluate(CONTRASTIVE, "--per-sentence", "--exact"))
+    assert sum(result["per_sentence"]["accuracy"]) == pytest.approx(result["accuracy"] * result["examples"])
+    assert "per_sentence" not in json.loads(evaluate(CONTRASTIVE, "--json"))
+
+
 def test_contrastive_data_is_told_by_its_fields_and_a_tie_is_wrong(evaluate, tmp_path):
     learnt, other = "Das Dach ist grün.", "Der Dach ist grün."
     cases = {"right": (learnt, [other]), "wrong": (other, ["Nein nein.", learnt]), "tie": (learnt, [other, learnt])}

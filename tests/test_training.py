@@ -8,13 +8,14 @@ from tiny import CORPUS, LIGHT, ROOT, batch, examples, multihop, same, without
 from transformers import AutoModelForSeq2SeqLM, pipeline
 
 from hf_mhnmt import InputError
-from hf_mhnmt.bundled.context_weights import assemble
+from hf_mhnmt.bundled.context_weights import assemble, read_header
 from hf_mhnmt.cli import main
 from hf_mhnmt.codec import Codec
 from hf_mhnmt.corpora.collator import DocumentCollator
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.corpora.dataset import DatasetBuilder, Selection
 from hf_mhnmt.corpora.drafts import DraftStore
+from hf_mhnmt.models.low_rank import adapter_parameters
 from hf_mhnmt.models.sentence_decoder import SentenceDecoder
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
@@ -55,6 +56,19 @@ def test_context_training_leaves_the_backbone_and_saves_weights_that_rebuild_the
     assert pipeline("translation", model=str(tmp_path / "model"))("I bought a lamp.")[0]["translation_text"].startswith(
         "Ich"
     )
+
+
+def test_a_sentence_stage_of_adapters_goes_into_the_context_file(train_context, smoke_transformer, tmp_path):
+    settings = ["model.config.adapter_rank=2", "sentence_training.max_steps=4", "model.context_preset=ca-han"]
+    model = train_context("model", *settings, "training.frozen_int8=true", "drafts.precision=int8")
+    trained, file = model.state_dict(), tmp_path / "model/context.safetensors"
+    assert model.config.context_mode == "hierarchical" and not model.config.draft_attention
+    assert all(value.any() for value in adapter_parameters(model).values()) and adapter_parameters(model)
+    for earlier in (smoke_transformer, tmp_path / "model/sentence_model"):
+        weights = AutoModelForSeq2SeqLM.from_pretrained(earlier).state_dict()
+        assert all(torch.equal(trained[name], value) for name, value in weights.items())
+    assert read_header(file)["backbone"] == str(smoke_transformer)
+    assert all(torch.equal(trained[name], value) for name, value in assemble(file)[0].state_dict().items())
 
 
 def test_the_papers_form_trains_every_weight(train_context, smoke_transformer, tmp_path):

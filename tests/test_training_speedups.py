@@ -4,11 +4,14 @@ import copy
 
 import pytest
 import torch
-from tiny import LIGHT, MANY_TO_MANY, T5_LIKE, batch, examples, in_languages, multihop, transformer
+from tiny import LIGHT, MANY_TO_MANY, T5_LIKE, batch, examples, in_languages, multihop, transformer, without
 
+from hf_mhnmt import MultiHopForConditionalGeneration
+from hf_mhnmt.loading import load_into_stack
+from hf_mhnmt.models.low_rank import adapter_parameters
 from hf_mhnmt.training import cpu_steps
 from hf_mhnmt.training.cpu_steps import projected_loss, quick_linear_layers
-from hf_mhnmt.training.frozen_states import FrozenStates, has_frozen_states
+from hf_mhnmt.training.frozen_pass import FrozenPass, has_frozen_backbone
 
 
 def assert_same_step(model, reference, loss, expected, tolerance=1e-4):
@@ -33,16 +36,87 @@ def test_the_quick_loss_and_layers(options, monkeypatch):
     assert_same_step(model, reference, 3 * output.loss, 3 * reference(**inputs).loss)
 
 
-@pytest.mark.parametrize("options", [T5_LIKE, MANY_TO_MANY | {"source_hops": False}])
-def test_frozen_states_are_computed_once_and_are_the_backbones(options):
-    model = multihop(**LIGHT, **options).train()
-    assert not has_frozen_states(model)
+def context_weights(**options):
+    model = multihop(**LIGHT | options).train()
+    assert not has_frozen_backbone(model)
     model.freeze_backbone()
-    assert has_frozen_states(model)
-    reference, inputs = copy.deepcopy(model), batch(in_languages(examples(), model.config))
-    model.model.context = FrozenStates(model)
-    model(**inputs)
-    kept = {pair: known.states for pair, known in model.model.context.states.known.items()}
-    (loss := model(**inputs).loss).backward()
-    assert kept and all(known.states is kept[pair] for pair, known in model.model.context.states.known.items())
-    assert_same_step(model, reference, loss, reference(**inputs).loss, tolerance=2e-3)  # they are stored in fp16
+    return model
+
+
+def adapters(**options):
+    model = transformer(adapter_rank=2, **options).train().requires_grad_(False)
+    for parameter in adapter_parameters(model).values():
+        parameter.requires_grad_(True)
+    return model
+
+
+def inputs_for(model):
+    inputs = batch(in_languages(examples(with_context=hasattr(model.config, "window")), model.config))
+    return inputs | {"loss_weights": torch.rand(inputs["labels"].shape)}
+
+
+FROZEN = {
+    "t5": lambda: context_weights(**T5_LIKE, share_hops=False, direction="right_to_left"),
+    "multilingual": lambda: context_weights(**MANY_TO_MANY, source_hops=False),
+    "concat": lambda: context_weights(context_mode="concat", identity_start=False),
+    "hierarchical": lambda: context_weights(context_mode="hierarchical"),
+    "own attention": lambda: context_weights(hop_rank=None, gate_rank=None),
+    "on adapters": lambda: context_weights(adapter_rank=2, output_bias=True, scale_output=True),
+    "adapters": adapters,
+    "t5 adapters": lambda: adapters(**T5_LIKE, scale_attention=False, label_smoothing=0.0),
+}
+
+
+@pytest.mark.parametrize("form", FROZEN)
+def test_the_frozen_pass_gives_the_models_own_loss_and_gradients(form):
+    model = FROZEN[form]()
+    assert has_frozen_backbone(model)
+    reference, inputs = copy.deepcopy(model), inputs_for(model)
+    (loss := FrozenPass(model)(inputs, 50)).backward()
+    expected = reference(**inputs, num_items_in_batch=50).loss
+    assert_same_step(model, reference, loss, expected, tolerance=2e-3)  # states are stored in fp16
+
+
+def test_the_frozen_pass_follows_the_weights_and_computes_a_sentences_states_once():
+    model = context_weights(**T5_LIKE)
+    frozen_pass, inputs = FrozenPass(model), inputs_for(model)
+    frozen_pass(inputs).backward()
+    kept = {pair: known.states for pair, known in frozen_pass.frozen.known.items()}
+    torch.optim.SGD(model.context_parameters().values(), lr=1).step()
+    torch.testing.assert_close(frozen_pass(inputs), model(**inputs).loss, atol=2e-3, rtol=2e-3)
+    assert kept and all(known.states is kept[pair] for pair, known in frozen_pass.frozen.known.items())
+
+
+def test_distillation_adds_the_divergence_from_the_sentence_level_prediction():
+    model = context_weights(adapter_rank=2, scale_output=True)
+    reference, inputs = copy.deepcopy(model), inputs_for(model)
+    (loss := FrozenPass(model, distillation=3.0)(inputs)).backward()
+    output, real = reference(**inputs), inputs["labels"] != -100
+    teacher = reference(**without(inputs, "context", "draft")).logits[real].detach().softmax(-1)
+    divergence = torch.nn.functional.kl_div(output.logits[real].log_softmax(-1), teacher, reduction="batchmean")
+    assert_same_step(model, reference, loss, output.loss + 3 * divergence, tolerance=2e-3)
+
+
+def test_int8_gradients_point_the_same_way():
+    backbone, tokenizer = load_into_stack("google-t5/t5-small")
+    no_dropout = dict.fromkeys(("dropout", "attention_dropout", "activation_dropout"), 0.0)
+    model = MultiHopForConditionalGeneration.from_backbone(backbone, **no_dropout).train()
+    source = tokenizer("translate English to German: Where is the key?").input_ids
+    draft, labels = tokenizer(["Wo ist der Schlüssel?", "Wo steckt denn die Taste?"]).input_ids
+    context = {"draft_ids": draft, "source_context_ids": [source], "target_context_ids": [draft]}
+    inputs, weights = (
+        batch([{"input_ids": source, "labels": labels, **context}]),
+        list(model.context_parameters().values()),
+    )
+    exact, rounded = (
+        torch.cat([part.flatten() for part in torch.autograd.grad(FrozenPass(model, int8=int8)(inputs), weights)])
+        for int8 in (False, True)
+    )
+    assert torch.cosine_similarity(exact, rounded, 0) > 0.95
+
+
+@pytest.mark.parametrize("kind", ["dropout", "attention_dropout", "activation_dropout", "context_dropout"])
+def test_the_frozen_pass_applies_dropout(kind):
+    model = context_weights(**{kind: 0.5})
+    frozen_pass, inputs = FrozenPass(model), inputs_for(model)
+    assert len({frozen_pass(inputs).item() for _ in range(5)}) > 1

@@ -18,7 +18,7 @@ from hf_mhnmt.decoding.decoder import TunedDecoder
 from hf_mhnmt.decoding.precision import with_precision
 from hf_mhnmt.models.sentence_decoder import SentenceDecoder
 
-STACK_FORMS = [name for name in FORMS if "graph" not in name and "hierarchical" not in name]
+STACK_FORMS = [name for name in FORMS if "graph" not in name]
 SENTENCES = [
     "I bought a lamp.",
     "It is bright.",

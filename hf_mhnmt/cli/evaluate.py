@@ -17,6 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline", metavar="MODEL", help="score this model too, and test the difference by a paired bootstrap"
     )
+    parser.add_argument("--per-sentence", action="store_true", help="print JSON that has each sentence's scores too")
     parser.epilog = "--from and --to take several languages with commas between. A language model needs neither."
 
 
@@ -52,7 +53,9 @@ def run(arguments: argparse.Namespace) -> int:
         reporter = ProgressReporter(
             lambda document, segment, _: f"{corpus.name}, document {document + 1}, segment {segment + 1}"
         )
-        return evaluate_corpus(pipe, corpus, reporter if is_main_process() else Silent(), baseline)
+        return evaluate_corpus(
+            pipe, corpus, reporter if is_main_process() else Silent(), baseline, arguments.per_sentence
+        )
 
     if corpora is None:
         first = next(iter(languages(arguments.target)), "")
@@ -63,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         result, shown = next(iter(results.values())), _for_people
     if is_main_process():
-        print(json.dumps(result) if arguments.json else shown(result))
+        print(json.dumps(result) if arguments.json or arguments.per_sentence else shown(result))
     return 0
 
 

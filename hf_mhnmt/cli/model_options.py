@@ -30,6 +30,7 @@ def add_model_options(parser: argparse.ArgumentParser, needs_target: bool = True
         default="auto",
         help="auto is int8 where that is quicker",
     )
+    add("--exact", action="store_true", help="search and revise in full, without the approximations of int8")
     add("--device", help="cpu, cuda, cuda:1, mps, ... (default: an accelerator if there is one)")
     add("--parses", action="append", metavar="FILE", help="the source's parses in CoNLL-U, for a graph model")
 
@@ -76,4 +77,5 @@ def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "Translat
         batch_size=arguments.batch_size,
         precision=arguments.precision,
         device=arguments.device,
+        **({"approximate": False} if arguments.exact else {}),
     )

@@ -25,7 +25,8 @@ def drafter_fingerprint(decoder: SentenceDecoder) -> str:
     config, generation = decoder.model.config, decoder.model.generation_config.to_diff_dict()
     generation.pop("transformers_version", None)
     probe = decoder.codec.source_inputs(["The prefix and the vocabulary show in these ids."])
-    digest.update(json.dumps([probe, decoder.options, generation, config.attention_radius], sort_keys=True).encode())
+    search = [decoder.options, generation, getattr(decoder, "int8", False)]
+    digest.update(json.dumps([probe, search, config.attention_radius], sort_keys=True).encode())
     return digest.hexdigest()[:24]
 
 

@@ -32,10 +32,8 @@ class Memory(Layout):
         present: [S], or None if every sentence has something to read.
     """
 
-    def __init__(self, parts: Sequence[Sequence[Tensor]], null_key: bool = False) -> None:
-        """`parts` has, for each sentence, the states [layers, length, d] that it reads one after another."""
-        flat = [states for own in parts for states in own]
-        lengths = [sum(states.shape[1] for states in own) for own in parts]
+    def __init__(self, flat: Sequence[Tensor], lengths: Sequence[int], null_key: bool = False) -> None:
+        """`flat` has states [layers, rows, d]. One after another, each sentence reads its length of those rows."""
         super().__init__(lengths, flat[0].device, first_row=1)
         self.states = torch.cat([torch.zeros_like(flat[0][:, :1]), *flat], 1)
         self.present = None if all(lengths) else self.real[:, 0].clone()
@@ -49,7 +47,14 @@ class Memory(Layout):
 
 
 def attend_padded(
-    query: Tensor, keys: Tensor, values: Tensor, queries: Layout, known: Layout, bias: Tensor, heads: int
+    query: Tensor,
+    keys: Tensor,
+    values: Tensor,
+    queries: Layout,
+    known: Layout,
+    bias: Tensor,
+    heads: int,
+    dropout: float,
 ) -> Tensor:
     """For whole sentences: pads them, so that the products are matrix products. `bias` broadcasts to [S, h, n, m]."""
 
@@ -57,7 +62,7 @@ def attend_padded(
         return rows.index_select(0, layout.index.flatten()).view(*layout.index.shape, heads, -1).transpose(1, 2)
 
     output = nn.functional.scaled_dot_product_attention(
-        padded(query, queries), padded(keys, known), padded(values, known), bias.to(query.dtype), scale=1.0
+        padded(query, queries), padded(keys, known), padded(values, known), bias.to(query.dtype), dropout, scale=1.0
     )
     return output.transpose(1, 2).reshape(-1, query.shape[1]).index_select(0, queries.real.flatten().nonzero()[:, 0])
 

@@ -1,16 +1,15 @@
 """A layer of the stack on flat rows, with fused and prepared projections. `models/layers.py` is the reference."""
 
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from ..models.attention import padding_bias
 from ..models.routing import Route
 from .kernels import Product
-
-Pack = Callable[[Tensor, Tensor | None], Product]
+from .projections import Pack, Projection
 
 # The names of a layer's memories. An earlier sentence's is its distance, from 1.
 SOURCE, DRAFT = -1, 0
@@ -20,6 +19,8 @@ class Scope(Protocol):
     """How the rows see each other and their memories: as whole sentences, or as one step of a search."""
 
     route: Route | None
+    heads: int
+    dropout: float  # of attention
     distances: list[int]  # of the earlier sentences, in the order in which they are read
 
     def reads(self, name: int) -> bool: ...
@@ -33,23 +34,18 @@ class Scope(Protocol):
 
 
 class PackedAttention:
-    """An attention's projections, each prepared when first used. A hop's low-rank `updates` are merged into them."""
+    """An attention's projections, each prepared when first used. A hop has low-rank `updates` of them."""
 
-    def __init__(self, attention: Any, pack: Pack, updates: Any = None, output_scale: Tensor | None = None) -> None:
-        self.attention, self.pack, self.updates, self.output_scale = attention, pack, updates, output_scale
+    def __init__(self, attention: Any, pack: Pack, updates: Any = None, output_scale: Tensor | float = 1.0) -> None:
+        self.attention, self.pack, self.updates = attention, pack, updates
+        self.factors = {"q": attention.scaling, "k": 1.0, "v": 1.0, "out": output_scale}
 
-    def _weights(self, name: str) -> tuple[Tensor, Tensor | None]:
-        linear = getattr(self.attention, name)
-        weight, bias = linear.weight, linear.bias
-        if self.updates is not None:
-            weight = torch.addmm(weight, self.updates[name].up.weight, self.updates[name].down.weight)
-        factor = {"q_proj": self.attention.scaling, "out_proj": self.output_scale}.get(name)
-        if factor is None:
-            return weight, bias
-        return (weight.T * factor).T, None if bias is None else bias * factor
+    def _projection(self, name: str) -> Projection:
+        update = None if self.updates is None else self.updates[f"{name}_proj"]
+        return Projection.of(getattr(self.attention, f"{name}_proj"), update, self.factors[name])
 
     def _fused(self, *names: str) -> Product:
-        return fused(self.pack, [self._weights(f"{name}_proj") for name in names])
+        return self.pack(list(map(self._projection, names)))
 
     query = cached_property(lambda self: self._fused("q"))
     keys_and_values = cached_property(lambda self: self._fused("k", "v"))
@@ -57,25 +53,23 @@ class PackedAttention:
     output = cached_property(lambda self: self._fused("out"))
 
 
-def fused(pack: Pack, parts: list[tuple[Tensor, Tensor | None]]) -> Product:
-    biases = [bias for _, bias in parts if bias is not None]
-    return pack(torch.cat([weight for weight, _ in parts]), torch.cat(biases) if biases else None)
-
-
 class PackedLayer:
-    """Norms, highway units, routers and context gates are the layer's own modules."""
+    """Norms, dropout, highway units, routers and context gates are the layer's own modules."""
 
     def __init__(self, layer: Any, pack: Pack) -> None:
         self.layer, self.index = layer, layer.index
         kinds = [kind for kind in ("self_attn", "cross_attn") if hasattr(layer, kind)]
         self.attentions = {kind: PackedAttention(getattr(layer, kind), pack) for kind in kinds}
         ffn = layer.ffn
-        self.up = fused(pack, [(part.weight, part.bias) for part in (ffn.gate_proj, ffn.up_proj) if part is not None])
-        self.down = pack(ffn.down_proj.weight, ffn.down_proj.bias)
-        self.hops: dict[Any, PackedAttention] = {}
-        for hop in filter(None, [getattr(layer.context, "draft", None), *getattr(layer.context, "hops", ())]):
-            scale = hop.scale.weight if hop.residual is None else None
-            self.hops[hop] = PackedAttention(hop.attention.attn or layer.self_attn, pack, hop.attention.updates, scale)
+        self.up = pack([Projection.of(part) for part in (ffn.gate_proj, ffn.up_proj) if part is not None])
+        self.down = pack([Projection.of(ffn.down_proj)])
+
+        def packed(attention: Any, scale: Tensor | float = 1.0) -> PackedAttention:
+            return PackedAttention(attention.attn or layer.self_attn, pack, attention.updates, scale)
+
+        hops = filter(None, [getattr(layer.context, "draft", None), *getattr(layer.context, "hops", ())])
+        self.hops = {hop: packed(hop.attention, 1.0 if hop.residual else hop.scale.weight) for hop in hops}
+        self.words = packed(layer.context.words) if hasattr(layer.context, "words") else None
 
     def __call__(self, states: Tensor, scope: Scope) -> Tensor:
         layer = self.layer
@@ -92,7 +86,7 @@ class PackedLayer:
             states = layer.cross_attn_residual.leave(states, self._finish("cross_attn", inputs, heads, scope))
 
         inputs = layer.ffn_residual.enter(states)
-        update = self.down(self._activated(self.up(inputs)))
+        update = self.down(_dropped(layer.ffn.dropout, self._activated(self.up(inputs))))
         if layer.routers:
             update = layer.routers["ffn"](inputs, update, scope.route)[0]
         return layer.ffn_residual.leave(states, update)
@@ -102,7 +96,7 @@ class PackedLayer:
         if ffn.gate_proj is not None:
             gate, up = inner.chunk(2, 1)
             return ffn.activation(gate) * up
-        return inner.relu_() if isinstance(ffn.activation, torch.nn.ReLU) else ffn.activation(inner)
+        return inner.relu_() if isinstance(ffn.activation, nn.ReLU) else ffn.activation(inner)
 
     def _finish(self, kind: str, inputs: Tensor, heads: Tensor, scope: Scope) -> Tensor:
         def project(heads: Tensor) -> Tensor:
@@ -118,15 +112,42 @@ class PackedLayer:
             states = self._hop(reader.draft, DRAFT, states, scope)
         if not scope.distances:
             return states
-        hopped = states
-        for distance in scope.distances:
-            hopped = self._hop(reader.hops[min(distance, len(reader.hops)) - 1], distance, hopped, scope)
+        if self.words is not None:
+            hopped = self._words_then_sentences(self.words, reader.hops[0], states, scope)
+        else:
+            hopped = states
+            for distance in scope.distances:
+                hopped = self._hop(reader.hops[min(distance, len(reader.hops)) - 1], distance, hopped, scope)
         return hopped if reader.gate is None else reader.gate(states, hopped)
 
     def _hop(self, hop: Any, name: int, states: Tensor, scope: Scope) -> Tensor:
         attention = self.hops[hop]
-        query = attention.query((hop.residual or self.layer.self_attn_residual).enter(states))
-        update = attention.output(scope.attend(name, self.index, query, attention.keys_and_values))
-        result = update.add_(states) if hop.residual is None else hop.residual.leave(states, update)
-        present = scope.present(name)
+        heads = scope.attend(name, self.index, attention.query(self._enter(hop, states)), attention.keys_and_values)
+        return self._leave(hop, states, heads, scope.present(name))
+
+    def _words_then_sentences(self, words: PackedAttention, hop: Any, states: Tensor, scope: Scope) -> Tensor:
+        inputs, attention = self._enter(hop, states), self.hops[hop]
+        query, every = words.query(inputs), states.new_ones(len(states), 1, dtype=torch.bool)
+        heads = [scope.attend(distance, self.index, query, words.keys_and_values) for distance in scope.distances]
+        summaries = nn.functional.layer_norm(words.output(torch.stack(heads, 1).flatten(0, 1)), states.shape[-1:])
+        present = torch.cat([every if (own := scope.present(d)) is None else own for d in scope.distances], 1)  # [R, K]
+
+        def split(rows: Tensor) -> Tensor:  # [R * K, inner] -> [R, h, K, head_dim]
+            return rows.reshape(len(states), -1, scope.heads, attention.attention.head_dim).transpose(1, 2)
+
+        parts = attention.query(inputs), *attention.keys_and_values(summaries).chunk(2, 1)
+        bias = padding_bias(present, query.dtype)
+        chosen = nn.functional.scaled_dot_product_attention(*map(split, parts), bias, scope.dropout, scale=1.0)
+        return self._leave(hop, states, chosen.flatten(1), present.any(1, keepdim=True))
+
+    def _enter(self, hop: Any, states: Tensor) -> Tensor:
+        return (hop.residual or self.layer.self_attn_residual).enter(states)
+
+    def _leave(self, hop: Any, states: Tensor, heads: Tensor, present: Tensor | None) -> Tensor:
+        update = self.hops[hop].output(heads)
+        result = hop.residual.leave(states, update) if hop.residual else _dropped(hop.dropout, update).add_(states)
         return result if present is None else torch.where(present, result, states)
+
+
+def _dropped(dropout: nn.Dropout, states: Tensor) -> Tensor:
+    return dropout(states) if dropout.training and dropout.p else states

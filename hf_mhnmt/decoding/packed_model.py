@@ -13,8 +13,9 @@ from ..models.language_ids import Languages
 from ..models.modeling_transformer import TransformerForConditionalGeneration
 from ..models.stack import Stack
 from .attending import Layout, Memory, can_attend_on
-from .kernels import has_fast_int8, product, quantised
-from .packed_layer import Pack, PackedLayer
+from .kernels import has_fast_int8, quantised
+from .packed_layer import PackedLayer
+from .projections import Pack, Projection, merged_product
 from .scopes import Steps, WholeSentences
 
 PASS_TOKENS = 1024  # about so many rows at a time keep a layer's tensors in the processor's cache
@@ -67,7 +68,13 @@ class PackedStack:
     def memories(self, readings: Sequence[Reading]) -> dict[int, Memory]:
         names = {name for reading in readings for name, parts in reading.memories.items() if parts}
         null_key = getattr(self.stack.config, "null_key", False)
-        return {name: Memory([r.memories.get(name, []) for r in readings], null_key and name >= 0) for name in names}
+
+        def memory(name: int) -> Memory:
+            parts = [reading.memories.get(name, []) for reading in readings]
+            lengths = [sum(states.shape[1] for states in own) for own in parts]
+            return Memory(list(chain.from_iterable(parts)), lengths, null_key and name >= 0)
+
+        return {name: memory(name) for name in names}
 
     def languages(self, readings: Sequence[Reading]) -> Languages:
         return Languages(*torch.tensor([reading.languages for reading in readings], device=self.device).unbind(1))
@@ -90,9 +97,9 @@ def by_length(lengths: Sequence[int], budget: int, most: int | None = None) -> I
 class PackedModel:
     """`storage` is the format of attention's values, and `store` puts states that hops will read into theirs."""
 
-    def __init__(self, model: TransformerForConditionalGeneration, int8: bool) -> None:
+    def __init__(self, model: TransformerForConditionalGeneration, int8: bool, pack: Pack | None = None) -> None:
         int8 = int8 and has_fast_int8()
-        bare, pack = model.model, partial(product, int8=int8)
+        bare, pack = model.model, pack or partial(merged_product, int8=int8)
         source, target = bare.encoder.embed_tokens, bare.target_embed_tokens or bare.encoder.embed_tokens
         self.config = model.config
         self.storage = torch.float16 if int8 else model.dtype
@@ -105,18 +112,18 @@ class PackedModel:
             if (stack := getattr(getattr(bare, "context", None), f"{side}_encoder", None))
         }
         self.lm_head = model.lm_head
-        self.head = pack(model.lm_head.weight, model.lm_head.bias)
+        self.head = pack([Projection(model.lm_head)])
 
     def logits(self, states: Tensor) -> Tensor:
         """[R, d] -> [R, vocabulary]"""
-        return self.head(self._scaled(states)).float()
+        return self.head(self.scaled(states)).float()
 
     def logits_of(self, states: Tensor, tokens: Tensor) -> Tensor:
         """[R, d] and some `tokens` [R, k] -> [R, k]"""
-        logits = (nn.functional.embedding(tokens, self.lm_head.weight) * self._scaled(states)[:, None]).sum(-1).float()
+        logits = (nn.functional.embedding(tokens, self.lm_head.weight) * self.scaled(states)[:, None]).sum(-1).float()
         return logits if self.lm_head.bias is None else logits + self.lm_head.bias[tokens]
 
-    def _scaled(self, states: Tensor) -> Tensor:
+    def scaled(self, states: Tensor) -> Tensor:
         return states * self.config.d_model**-0.5 if self.config.scale_output else states
 
 
@@ -125,7 +132,6 @@ def can_pack(model: Any) -> bool:
     own = ("torch.nn.", "transformers.activations", f"{__name__.partition('.')[0]}.models.")
     return (
         isinstance(model, TransformerForConditionalGeneration)
-        and getattr(model.config, "context_mode", None) != "hierarchical"
         and not hasattr(model, "hf_device_map")
         and all(type(module).__module__.startswith(own) for module in model.modules())
         and can_attend_on(model.device)

@@ -21,6 +21,7 @@ class _Scope:
         config = stack.config
         self.stack, self.memories = stack, memories
         self.heads = config.decoder_attention_heads if stack.is_decoder else config.encoder_attention_heads
+        self.dropout = config.attention_dropout if stack.training else 0.0
         oldest_first = getattr(config, "direction", None) == "left_to_right"
         self.distances = sorted((name for name in memories if name > DRAFT), reverse=oldest_first)
 
@@ -49,12 +50,14 @@ class WholeSentences(_Scope):
 
     def attend_to_self(self, layer: int, inputs: Tensor, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         self.inputs.append(inputs)
-        return attend_padded(query, keys, values, self.layout, self.layout, self.bias, self.heads)
+        return attend_padded(query, keys, values, self.layout, self.layout, self.bias, self.heads, self.dropout)
 
     def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor:
         memory = self.memories[name]
         keys, values = keys_and_values(memory.for_layer(layer)).chunk(2, 1)
-        return attend_padded(query, keys, values, self.layout, memory, memory.bias[:, None, None], self.heads)
+        return attend_padded(
+            query, keys, values, self.layout, memory, memory.bias[:, None, None], self.heads, self.dropout
+        )
 
 
 class Table:

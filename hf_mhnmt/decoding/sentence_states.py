@@ -67,17 +67,14 @@ class SentenceStates:
 
     def readings(self, examples: Sequence[Example]) -> list[Reading]:
         """What the decoder reads of each example: its encoded source and its context. The ids are left empty."""
-        wanted = [self._memories(example) for example in examples]
+        wanted = [self.memories(example) for example in examples]
         self.compute({pair for sides in wanted for side in sides for pairs in side.values() for pair in pairs})
-
-        def states(memories: dict[int, list[Pair]]) -> dict[int, list[Tensor]]:
-            return {name: [self.known[pair].states for pair in pairs] for name, pairs in memories.items()}
 
         # A further round of revision changes only the target side, so the encoder's output is kept.
         sources = {source_of(example): sides[0] for example, sides in zip(examples, wanted, strict=True)}
         new = [pair for pair in sources if pair not in self.known or self.known[pair].last is None]
         keeps_inputs = self.are_the_backbones and not any(pair.context for pair in new)
-        readings = [Reading(pair.source, states(sources[pair]), pair.languages) for pair in new]
+        readings = [Reading(pair.source, self.of(sources[pair]), pair.languages) for pair in new]
         encoded = self.model.encoder.read(readings, self.model.store if keeps_inputs else None)
         lasts = {pair: found.last for pair, found in zip(new, encoded, strict=True)}
         for pair, (last, inputs) in zip(new, encoded, strict=True):
@@ -90,9 +87,12 @@ class SentenceStates:
             return last
 
         return [
-            Reading((), {SOURCE: [source(source_of(example))], **states(sides[1])}, languages_of(example))
+            Reading((), {SOURCE: [source(source_of(example))], **self.of(sides[1])}, languages_of(example))
             for example, sides in zip(examples, wanted, strict=True)
         ]
+
+    def of(self, memories: dict[int, list[Pair]]) -> dict[int, list[Tensor]]:
+        return {name: [self.known[pair].states for pair in pairs] for name, pairs in memories.items()}
 
     def rivals(self, drafts: Sequence[Pair]) -> list[Rivals]:
         """Those that the search saw or, for a draft from elsewhere, those that it would have."""
@@ -109,7 +109,7 @@ class SentenceStates:
         while size > (most_bytes or MOST_BYTES):
             size -= self.known.popitem(last=False)[1].size
 
-    def _memories(self, example: Example) -> tuple[dict[int, list[Pair]], dict[int, list[Pair]]]:
+    def memories(self, example: Example) -> tuple[dict[int, list[Pair]], dict[int, list[Pair]]]:
         """What the encoder's layers read, and what the decoder's do."""
         config, languages = self.model.config, languages_of(example)
         sides: tuple[dict[int, list[Pair]], dict[int, list[Pair]]] = {}, {}

@@ -27,6 +27,10 @@ class Outcomes(NamedTuple):
     right: list[bool]
     right_with_wrong_context: list[bool] | None
 
+    def by_metric(self) -> dict[str, list[int]]:
+        kinds = zip(("accuracy", "wrong_context_accuracy"), self, strict=True)
+        return {name: list(map(int, found)) for name, found in kinds if found}
+
 
 def contrastive_outcomes(
     decoder: SentenceDecoder, examples: Sequence[ContrastiveExample], context: bool, observer: Observer
@@ -45,10 +49,10 @@ def contrastive_outcomes(
 
 def accuracy_scores(outcomes: Outcomes, examples: Sequence[ContrastiveExample]) -> dict[str, Any]:
     """`accuracy` and `wrong_context_accuracy` from 0 to 1, overall and under `categories`."""
+    kinds = outcomes.by_metric()
 
     def scores(indices: Sequence[int]) -> dict[str, Any]:
-        kinds = dict(zip(("accuracy", "wrong_context_accuracy"), outcomes, strict=True))
-        means = {name: fmean(found[index] for index in indices) for name, found in kinds.items() if found}
+        means = {name: fmean(found[index] for index in indices) for name, found in kinds.items()}
         return means | {"examples": len(indices)}
 
     names = sorted({example.category for example in examples if example.category is not None})

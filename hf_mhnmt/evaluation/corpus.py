@@ -10,11 +10,15 @@ from ..distributed import ShardedDecoder
 from ..translation.checks import Reporter
 from ..translation.pipeline import TranslationPipeline
 from .contrastive import accuracy_scores, contrastive_outcomes, paired_p_value
-from .parallel import paired_p_values, parallel_scores
+from .parallel import bleu_counts, paired_p_values, parallel_scores
 
 
 def evaluate_corpus(
-    pipe: TranslationPipeline, corpus: Corpus, reporter: Reporter, baseline: TranslationPipeline | None = None
+    pipe: TranslationPipeline,
+    corpus: Corpus,
+    reporter: Reporter,
+    baseline: TranslationPipeline | None = None,
+    per_sentence: bool = False,
 ) -> dict[str, Any]:
     """With a `baseline`, the result has its scores under `baseline` and a paired bootstrap under `p_values`.
 
@@ -23,6 +27,8 @@ def evaluate_corpus(
     pipes = [_for_corpus(each, corpus) for each in (pipe, baseline) if each]
     with parse_errors_as_input_errors():
         results, p_values = (_contrastive if corpus.is_contrastive() else _parallel)(pipes, corpus, reporter)
+    for result in () if per_sentence else results:
+        del result["per_sentence"]
     return results[0] | ({"baseline": results[1], "p_values": p_values} if baseline else {})
 
 
@@ -52,7 +58,8 @@ def _parallel(pipes: list[TranslationPipeline], corpus: Corpus, reporter: Report
     sources, references = ([[pair[side] for pair in document] for document in documents] for side in (0, 1))
     translations = [pipe.translate_documents(sources, observer=reporter) for pipe in pipes]
     p_values = paired_p_values(translations[0], translations[1], references, language) if len(pipes) > 1 else {}
-    return [parallel_scores(each, references, language) for each in translations], p_values
+    counts = [{"per_sentence": {"bleu": bleu_counts(each, references, language)}} for each in translations]
+    return [parallel_scores(t, references, language) | c for t, c in zip(translations, counts, strict=True)], p_values
 
 
 def _contrastive(pipes: list[TranslationPipeline], corpus: Corpus, reporter: Reporter) -> Outcome:
@@ -61,4 +68,4 @@ def _contrastive(pipes: list[TranslationPipeline], corpus: Corpus, reporter: Rep
         contrastive_outcomes(p.build_decoder(), examples, p.options.get("context", True), reporter) for p in pipes
     ]
     p_values = {"accuracy": paired_p_value(outcomes[0].right, outcomes[1].right)} if len(pipes) > 1 else {}
-    return [accuracy_scores(each, examples) for each in outcomes], p_values
+    return [accuracy_scores(each, examples) | {"per_sentence": each.by_metric()} for each in outcomes], p_values

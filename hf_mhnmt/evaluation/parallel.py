@@ -32,6 +32,14 @@ def parallel_scores(translations: Documents, references: Documents, target_lang:
     return {**result, "signatures": signatures, "documents": len(references), "segments": len(_segments(references))}
 
 
+def bleu_counts(translations: Documents, references: Documents, target_lang: str) -> list[list[int]]:
+    """All that BLEU needs of each segment: its length, the reference's, and the matching n-grams of orders 1 to 4."""
+    metric = sacrebleu_metrics(target_lang)["bleu"]
+    pairs = zip(_segments(translations), _segments(references), strict=True)
+    scores = (metric.corpus_score([translation], [[reference]]) for translation, reference in pairs)
+    return [[score.sys_len, score.ref_len, *score.counts] for score in scores]
+
+
 def paired_p_values(
     translations: Documents, baseline: Documents, references: Documents, target_lang: str
 ) -> dict[str, float]:

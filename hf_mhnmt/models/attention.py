@@ -12,6 +12,7 @@ from transformers.cache_utils import DynamicLayer, EncoderDecoderCache
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
 from .configuration_transformer import TransformerConfig
+from .low_rank import projection
 
 
 def attention_bias(allowed: Tensor, dtype: torch.dtype) -> Tensor:
@@ -37,15 +38,15 @@ def eager_attention_forward(
 class Attention(nn.Module):
     """Self-attention or, given a `memory`, attention to it."""
 
-    def __init__(self, config: TransformerConfig, heads: int) -> None:
+    def __init__(self, config: TransformerConfig, heads: int, adapter_rank: int | None = None) -> None:
         super().__init__()
         self.config = config
         self.head_dim = config.head_dim or config.d_model // heads
         self.scaling = self.head_dim**-0.5 if config.scale_attention else 1.0
-        self.q_proj = nn.Linear(config.d_model, heads * self.head_dim, bias=config.bias)
-        self.k_proj = nn.Linear(config.d_model, heads * self.head_dim, bias=config.bias)
-        self.v_proj = nn.Linear(config.d_model, heads * self.head_dim, bias=config.bias)
-        self.out_proj: nn.Module = nn.Linear(heads * self.head_dim, config.d_model, bias=config.bias)
+        self.q_proj = projection(config.d_model, heads * self.head_dim, config.bias, adapter_rank)
+        self.k_proj = projection(config.d_model, heads * self.head_dim, config.bias, adapter_rank)
+        self.v_proj = projection(config.d_model, heads * self.head_dim, config.bias, adapter_rank)
+        self.out_proj: nn.Module = projection(heads * self.head_dim, config.d_model, config.bias, adapter_rank)
 
     def forward(
         self,

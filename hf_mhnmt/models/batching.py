@@ -45,6 +45,21 @@ def pad_batch(examples: Sequence[Example], pad_token_id: int) -> dict[str, Tenso
     return batch
 
 
+def unpad_batch(batch: Mapping[str, Tensor]) -> list[dict[str, Any]]:
+    """The examples of a batch that `pad_batch` made for a stack. A missing context sentence is an empty list."""
+    masks = {name: name.replace("_ids", "_mask") for name in ("draft_ids", "source_context_ids", "target_context_ids")}
+    lengths = {name: batch[mask].sum(-1) for name, mask in masks.items() if name in batch}
+    lengths["input_ids"] = batch["attention_mask"].sum(-1)
+    lengths |= {name: (batch["labels"] != IGNORED).sum(-1) for name in ("labels", "loss_weights") if name in batch}
+    columns = {name: _cut(batch[name].tolist(), length.tolist()) for name, length in lengths.items()}
+    columns |= {name: batch[name].tolist() for name in ("source_lang_ids", "target_lang_ids") if name in batch}
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _cut(rows: list[Any], lengths: Any) -> list[Any]:
+    return rows[:lengths] if isinstance(lengths, int) else list(map(_cut, rows, lengths))
+
+
 def _pad(rows: list[list[Any]], filler: float) -> Tensor:
     length = max(1, *map(len, rows))
     dtype = torch.long if isinstance(filler, int) else torch.float

@@ -1,6 +1,6 @@
 """Settings of the Multi-Hop Transformer."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from huggingface_hub.dataclasses import strict
 
@@ -14,6 +14,19 @@ LIGHT_FORM: dict[str, Any] = {
     "identity_start": True,
     "null_key": True,
 }
+
+# The paper's baselines, as near as our switches come. docs/multi-hop.md says how each differs from its original.
+CONTEXT_PRESETS: dict[str, dict[str, Any]] = {
+    "ca-transformer": {"context_mode": "concat", "window": 2, "target_hops": False, "draft_attention": False},
+    "ca-han": {"context_mode": "hierarchical", "draft_attention": False},
+    "cadec": {"context_mode": "concat", "source_hops": False, "context_gate": False},
+}
+
+
+def with_context_preset(name: str | None, options: dict[str, Any]) -> dict[str, Any]:
+    if name is not None and name not in CONTEXT_PRESETS:
+        raise ValueError(f"There is no context preset {name!r}. Choose one of: {', '.join(CONTEXT_PRESETS)}.")
+    return options if name is None else CONTEXT_PRESETS[name] | options
 
 
 @strict
@@ -67,6 +80,11 @@ class MultiHopConfig(TransformerConfig):
             if (value := getattr(self, name)) is not None and value < minimum:
                 raise ValueError(f"{name} must be {minimum} or more, not {value}.")
         super().__post_init__(**kwargs)
+
+    @classmethod
+    def from_preset(cls, name: str, context_preset: str | None = None, **overrides: Any) -> Self:
+        """A size, and as `context_preset` one of the paper's baselines: `ca-transformer`, `ca-han` or `cadec`."""
+        return super().from_preset(name, **with_context_preset(context_preset, overrides))
 
     @property
     def reads_source_context(self) -> bool:

@@ -57,6 +57,7 @@ class TransformerConfig(PreTrainedConfig):
         routing_budget: The share of learned gates that training aims to open.
         routing_noise: The scale that the gates' noise has grown to when training ends.
         routing_on_top: The language's projection is added to a sub-layer's usual output, and starts at zero.
+        adapter_rank: Every projection of the layers gains an update of this rank, which starts at zero.
 
     Example:
         >>> TransformerConfig.from_preset("tiny", vocab_size=8000).d_model
@@ -120,6 +121,8 @@ class TransformerConfig(PreTrainedConfig):
     routing_on_top: bool = False
     dedicated_sublayers: list[str] | None = None
 
+    adapter_rank: int | None = None
+
     dropout: float | int = 0.1
     attention_dropout: float | int = 0.0
     activation_dropout: float | int = 0.0
@@ -150,6 +153,8 @@ class TransformerConfig(PreTrainedConfig):
                 raise ValueError(f"d_model ({self.d_model}) cannot be divided among {heads} attention heads.")
         if self.attention_radius is not None and self.attention_radius < 0:
             raise ValueError(f"attention_radius must be 0 or more, or None, not {self.attention_radius}.")
+        if self.adapter_rank is not None and self.adapter_rank < 1:
+            raise ValueError(f"adapter_rank must be 1 or more, or None, not {self.adapter_rank}.")
         depth = max(self.encoder_layers, self.decoder_layers)
         check_highway(self.highway_form, self.highway_activation, self.highway_layers, depth)
         self._check_routing()

@@ -13,7 +13,7 @@ _STARTS = {
     "highway_identity_start": re.compile(r"\.highway\."),
     "routing_on_top": re.compile(r"\.(routers|language_table)\."),
 }
-_ADDED_WEIGHT = re.compile(r"\.(context|highway|routers|language_table|language_tags)\.")
+_ADDED_WEIGHT = re.compile(r"\.(context|adapter|highway|routers|language_table|language_tags)\.")
 
 
 def grown(model_class: Any, backbone: Any, options: dict[str, Any]) -> Any:

@@ -14,24 +14,9 @@ from .configuration_multihop import MultiHopConfig
 from .context_memory import Memories
 from .highway import FeatureScale
 from .layers import Host, Residual
+from .low_rank import LowRank
 
 Cache: TypeAlias = EncoderDecoderCache | None
-
-
-class ZeroLinear(nn.Linear):
-    starts_at_zero = True
-
-
-class LowRank(nn.Module):
-    """A linear map of low rank that starts at zero."""
-
-    def __init__(self, inputs: int, outputs: int, rank: int) -> None:
-        super().__init__()
-        self.down = nn.Linear(inputs, rank, bias=False)
-        self.up = ZeroLinear(rank, outputs, bias=False)
-
-    def forward(self, states: Tensor) -> Tensor:
-        return self.up(self.down(states))
 
 
 class MemoryAttention(nn.Module):

@@ -12,6 +12,7 @@ from transformers.modeling_layers import GradientCheckpointingLayer
 from .attention import Attention
 from .configuration_transformer import SUBLAYERS, TransformerConfig
 from .highway import SelfDependencyUnit
+from .low_rank import projection
 from .routing import Route, Router
 
 
@@ -42,11 +43,11 @@ class Residual(nn.Module):
 
 
 class FeedForward(nn.Module):
-    def __init__(self, config: TransformerConfig, inner: int) -> None:
+    def __init__(self, config: TransformerConfig, inner: int, adapter_rank: int | None = None) -> None:
         super().__init__()
-        self.gate_proj = nn.Linear(config.d_model, inner, bias=config.bias) if config.gated_ffn else None
-        self.up_proj = nn.Linear(config.d_model, inner, bias=config.bias)
-        self.down_proj = nn.Linear(inner, config.d_model, bias=config.bias)
+        self.gate_proj = projection(config.d_model, inner, config.bias, adapter_rank) if config.gated_ffn else None
+        self.up_proj = projection(config.d_model, inner, config.bias, adapter_rank)
+        self.down_proj = projection(inner, config.d_model, config.bias, adapter_rank)
         self.activation = ACT2FN[config.activation_function]
         self.dropout = nn.Dropout(config.activation_dropout)
 
@@ -78,13 +79,14 @@ class Layer(GradientCheckpointingLayer):
     """Self-attention, then context, then (in the decoder) attention to the source, then the feed-forward block.
 
     `context` is the place for a module that reads other sentences. The plain Transformer leaves it empty. The config
-    says which sub-layers of a `stack` have highway gates and routers; a layer of no stack has neither.
+    says which sub-layers of a `stack` have highway gates, routers and adapters; a layer of no stack has none.
     """
 
     def __init__(self, config: TransformerConfig, index: int, stack: str | None) -> None:
         super().__init__()
         is_decoder = stack == "decoder"
         heads = config.decoder_attention_heads if is_decoder else config.encoder_attention_heads
+        rank = config.adapter_rank if stack else None
 
         def residual(kind: str) -> Residual:
             if not (stack and config.highway_form and config.has_highway(stack, index, kind)):
@@ -93,13 +95,13 @@ class Layer(GradientCheckpointingLayer):
             return Residual(config, SelfDependencyUnit(config.d_model, *settings))
 
         self.index = index
-        self.self_attn = Attention(config, heads)
+        self.self_attn = Attention(config, heads, rank)
         self.self_attn_residual = residual("self_attn")
         self.context: nn.Module | None = None
         if is_decoder:
-            self.cross_attn = Attention(config, heads)
+            self.cross_attn = Attention(config, heads, rank)
             self.cross_attn_residual = residual("cross_attn")
-        self.ffn = FeedForward(config, config.decoder_ffn_dim if is_decoder else config.encoder_ffn_dim)
+        self.ffn = FeedForward(config, config.decoder_ffn_dim if is_decoder else config.encoder_ffn_dim, rank)
         self.ffn_residual = residual("ffn")
         self.routers = nn.ModuleDict()
         for kind in SUBLAYERS[stack] if stack else ():

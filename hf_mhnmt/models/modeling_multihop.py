@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
 
-from .configuration_multihop import LIGHT_FORM, MultiHopConfig
+from .configuration_multihop import LIGHT_FORM, MultiHopConfig, with_context_preset
 from .context_memory import BackboneStates, Memories, Memory, SentenceEncoders, Sentences
 from .hops import ContextReader
 from .language_ids import LANGUAGE_INPUTS, read_languages
@@ -125,14 +125,17 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
     bare_model_class = MultiHopModel
 
     @classmethod
-    def from_backbone(cls, backbone: TransformerForConditionalGeneration, **options: Any) -> Self:
+    def from_backbone(
+        cls, backbone: TransformerForConditionalGeneration, context_preset: str | None = None, **options: Any
+    ) -> Self:
         """A copy of `backbone`, frozen, with new context weights that leave its logits unchanged until trained.
 
         `options` are `MultiHopConfig` fields. The defaults give the light form: low-rank hops over backbone states.
+        `context_preset` is as in `MultiHopConfig.from_preset`.
         """
         if backbone.config.model_type == MultiHopConfig.model_type:
             raise ValueError("This model already has context weights.")
-        model = super().from_backbone(backbone, **LIGHT_FORM | options)
+        model = super().from_backbone(backbone, **LIGHT_FORM | with_context_preset(context_preset, options))
         if source_encoder := getattr(model.model.context, "source_encoder", None):
             source_encoder.load_state_dict(backbone.model.encoder.state_dict(), strict=False)
         inherited = backbone.state_dict()

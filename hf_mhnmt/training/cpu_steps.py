@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..decoding.kernels import times_transposed
+from ..decoding.packed_model import PackedModel
 from ..models.loss import IGNORED
 
 LOGITS_AT_ONCE = 2**21  # 8 MB, which stay in the processor's cache
@@ -94,3 +95,43 @@ def projected_loss(
     factors = (real if weights is None else weights)[real].float()
     total = _ProjectedLoss.apply(states[real], head.weight, head.bias, labels[real], factors, smoothing)
     return total / torch.as_tensor(real.sum() if token_count is None else token_count).clamp(min=1)
+
+
+class _FrozenHeadLoss(torch.autograd.Function):
+    """Like `_ProjectedLoss`, with the divergence from the prediction at a `teacher`'s states."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, states: Tensor, model: PackedModel, labels: Tensor, factors: Tensor, teacher: Any, pull: float
+    ) -> Tensor:
+        weight, smoothing, total = model.lm_head.weight, model.config.label_smoothing, torch.zeros(())
+        ctx.gradient = torch.empty_like(states)
+        for start in range(0, len(states), 128):
+            rows = slice(start, start + 128)
+            label, factor = labels[rows, None], factors[rows, None]
+            scores = model.head(states[rows]).log_softmax(1)
+            losses = (1 - smoothing) * scores.gather(1, label) + smoothing * scores.mean(1, keepdim=True)
+            total -= (losses * factor).sum()
+            errors = scores.exp().mul_(factor + pull)
+            if smoothing:
+                errors.sub_(factor * smoothing / len(weight))
+            errors.scatter_add_(1, label, factor * (smoothing - 1))
+            if teacher is not None:
+                taught = model.head(teacher[rows]).log_softmax(1)
+                scores.sub_(taught)
+                total -= pull * torch.dot(taught.exp_().flatten(), scores.flatten())
+                errors.sub_(taught, alpha=pull)
+            ctx.gradient[rows] = times_transposed(errors, weight.T)
+        return total
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        return ctx.gradient * scale, None, None, None, None, None
+
+
+def frozen_head_loss(
+    model: PackedModel, states: Tensor, labels: Tensor, factors: Tensor, teacher: Tensor | None, pull: float
+) -> Tensor:
+    return _FrozenHeadLoss.apply(
+        model.scaled(states), model, labels, factors, None if teacher is None else model.scaled(teacher), pull
+    )

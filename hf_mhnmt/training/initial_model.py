@@ -16,8 +16,9 @@ from ..distributed import on_main_process
 from ..errors import InputError
 from ..letters.extension import add_missing_letters
 from ..loading import load_into_stack
-from ..models.configuration_multihop import LIGHT_FORM, MultiHopConfig
+from ..models.configuration_multihop import LIGHT_FORM, MultiHopConfig, with_context_preset
 from ..models.growth import grown
+from ..models.low_rank import adapter_parameters
 from ..models.modeling_multihop import MultiHopForConditionalGeneration
 from ..models.modeling_transformer import TransformerForConditionalGeneration
 from ..registration import ARCHITECTURES
@@ -49,7 +50,7 @@ def check_backbone(recipe: Recipe) -> None:
         return
     if Path(name).resolve().is_relative_to(recipe.output_dir.resolve()):
         raise InputError(f"model.backbone {name} is inside output_dir. Train into another folder.")
-    model, tokenizer = initial_model(recipe, name, [])
+    model, tokenizer = initial_model(recipe.sentence_stage(recipe.output_dir) or recipe, name, [])
     for direction in recipe.directions():
         Codec(model.config, tokenizer, *direction)
 
@@ -119,7 +120,8 @@ def _new_tokenizer(recipe: Recipe, corpora: Sequence[Corpus]) -> PreTrainedToken
 def _adapted(
     loaded: TransformerForConditionalGeneration, section: ModelSection, name: str, languages: dict[str, list[str]]
 ) -> TransformerForConditionalGeneration:
-    model_class, settings = ARCHITECTURES[section.architecture], section.config | languages
+    model_class = ARCHITECTURES[section.architecture]
+    settings = with_context_preset(section.context_preset, section.config | languages)
     is_multihop = isinstance(loaded, MultiHopForConditionalGeneration)
     if is_multihop and section.architecture != "multihop":
         raise InputError(f"{name} is a multi-hop model, so model.architecture must be multihop.")
@@ -137,7 +139,12 @@ def _adapted(
     if isinstance(model, MultiHopForConditionalGeneration) and section.is_frozen:
         if model.state_dict().keys() - loaded.state_dict().keys() - model.context_parameters().keys():
             raise InputError(
-                "New gates, routes and languages belong to the backbone. Set model.freeze_backbone: false."
+                "New gates, routes, adapters and languages belong to the backbone. "
+                "Add sentence_training, or set model.freeze_backbone: false."
             )
         model.freeze_backbone()
+    elif section.adds_adapters and section.architecture != "multihop":
+        inherited = loaded.state_dict().keys() - adapter_parameters(model).keys()
+        for weight_name, weight in model.named_parameters():
+            weight.requires_grad_(weight_name not in inherited)
     return model

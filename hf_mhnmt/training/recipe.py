@@ -118,15 +118,22 @@ class ModelSection(Section):
     vocab_sentences: int = Field(default=200_000, gt=100)
     word_vectors: InputPath | None = None
     form: Literal["light", "paper"] | None = None
+    context_preset: Literal["ca-transformer", "ca-han", "cadec"] | None = None
     freeze_backbone: bool | None = None
     attention: Literal["sdpa", "eager"] = "sdpa"
     config: dict[str, Any] = {}
 
     @model_validator(mode="after")
     def _context_keys_need_context(self) -> Self:
-        if self.architecture != "multihop" and (self.form or self.freeze_backbone):
-            raise ValueError("form and freeze_backbone are for architecture: multihop")
+        if self.architecture != "multihop" and (self.form or self.context_preset or self.freeze_backbone):
+            raise ValueError("form, context_preset and freeze_backbone are for architecture: multihop")
+        if self.adds_adapters and not self.backbone:
+            raise ValueError("config.adapter_rank needs a backbone to adapt")
         return self
+
+    @property
+    def adds_adapters(self) -> bool:
+        return bool(self.config.get("adapter_rank"))
 
     @property
     def has_paper_form(self) -> bool:
@@ -141,7 +148,7 @@ class ModelSection(Section):
 class DraftSection(Section):
     num_beams: int = Field(default=4, ge=1)
     batch_size: int | None = Field(default=None, ge=1)
-    precision: Literal["fp32", "bf16"] = "fp32"
+    precision: Literal["fp32", "bf16", "int8"] = "fp32"
 
 
 class CardSection(Section):
@@ -217,7 +224,8 @@ class Recipe(Section):
             return None
         shared = {field.name for field in dataclasses.fields(TransformerConfig)}
         config = {name: value for name, value in self.model.config.items() if name in shared}
-        plain = {"architecture": "transformer", "form": None, "freeze_backbone": None, "config": config}
+        plain: dict[str, Any] = {"architecture": "transformer", "config": config}
+        plain |= dict.fromkeys(("form", "context_preset", "freeze_backbone"))
         own = {"distillation": 0.0, "push_to_hub": False}
         changes = {
             "output_dir": output_dir,

@@ -16,7 +16,7 @@ from ..corpora.corpus import Corpus
 from ..corpora.dataset import DatasetBuilder, Selection, default_cache
 from ..corpora.drafts import DraftStore
 from ..corpora.sampler import balanced_rows
-from ..decoding.precision import with_precision
+from ..decoding.precision import decodes_in_int8, with_precision
 from ..distributed import ShardedDecoder, is_main_process, on_main_process
 from ..evaluation.corpus import evaluate_corpus
 from ..hub.card import METRICS, DataUse, write_card
@@ -118,14 +118,17 @@ class _Stage:
 
     def _datasets(self, model: Any) -> tuple[datasets.Dataset, datasets.Dataset | None]:
         recipe, data = self.recipe, self.recipe.data
-        cache, drafter = data.cache_dir or default_cache(), None
+        cache, drafter, int8 = data.cache_dir or default_cache(), None, False
         if reads_context(model.config):
-            drafter = with_precision(model.to(self.arguments.device).eval(), recipe.drafts.precision)
+            drafter = model.to(self.arguments.device).eval()
+            int8 = decodes_in_int8(drafter, recipe.drafts.precision)
+            drafter = drafter if int8 else with_precision(drafter, recipe.drafts.precision)
 
         def build(section: CorpusSection) -> datasets.Dataset:
             codec, drafts = Codec(model.config, self.tokenizer, *recipe.direction(section)), None
             if drafter is not None:
-                decoder = ShardedDecoder(drafter, codec, recipe.drafts.batch_size, num_beams=recipe.drafts.num_beams)
+                search = recipe.drafts
+                decoder = ShardedDecoder(drafter, codec, search.batch_size, int8, int8, num_beams=search.num_beams)
                 drafts = DraftStore(decoder, cache)
             builder = DatasetBuilder(model.config, codec, cache, drafts, data.max_sentence_tokens)
             return builder.build(self.corpora[section], self._selection(section))
@@ -176,7 +179,10 @@ class _Stage:
             self.tokenizer.save_pretrained(folder)
             trainer.state.save_to_json(str(folder / "trainer_state.json"))
             if self.backbone and recipe.model.is_frozen:
-                save_context_weights(model, self.backbone, folder / "context.safetensors")
+                # A sentence stage that trained only adapters has left the recipe's own backbone as it was.
+                others = (getattr(model.config, name) for name in ("highway_form", "routing", "target_langs"))
+                backbone = recipe.model.backbone if recipe.model.adds_adapters and not any(others) else None
+                save_context_weights(model, backbone or self.backbone, folder / "context.safetensors")
         logger.info(f"Saved the model in {recipe.output_dir}.")
         if self.arguments.push_to_hub:
             logger.info(push_folder(recipe.output_dir, trainer.hub_model_id))

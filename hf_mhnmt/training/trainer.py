@@ -14,7 +14,7 @@ from ..corpora.sampler import TokenBatchSampler
 from ..decoding.packed_model import can_pack
 from ..models.loss import IGNORED
 from .cpu_steps import projected_loss, quick_linear_layers
-from .frozen_states import ReuseFrozenStates, has_frozen_states
+from .frozen_pass import FrozenPass, has_frozen_backbone
 from .weights import whole_model
 
 
@@ -26,6 +26,7 @@ def _option(default: Any, help: str) -> Any:
 class TranslationTrainingArguments(Seq2SeqTrainingArguments):
     batch_tokens: int | None = _option(None, "Padded tokens a side in a batch. Replaces per_device_train_batch_size.")
     distillation: float = _option(0.0, "Weight of the divergence from what the model predicts without context.")
+    frozen_int8: bool = _option(False, "On a CPU, multiply by the weights of a frozen backbone in 8 bits.")
     early_stopping_patience: int | None = _option(None, "Stop after so many validations with no improvement.")
     average_checkpoints: int = _option(1, "The final model is the mean of so many last checkpoints.")
 
@@ -38,6 +39,15 @@ class _SetEpoch(TrainerCallback):
 
     def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.sampler.set_epoch(int(state.epoch or 0))
+
+
+class _KeepFrozenPass(TrainerCallback):
+    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        self.loss = FrozenPass(kwargs["model"], args.distillation, args.frozen_int8)
+
+    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        # A run that resumes from here starts with none, and states computed in another batch round differently.
+        self.loss.frozen.known.clear()
 
 
 class TranslationTrainer(Seq2SeqTrainer):
@@ -55,11 +65,14 @@ class TranslationTrainer(Seq2SeqTrainer):
         self._is_plain_on_cpu = (
             self.args.device.type == "cpu" and can_pack(self.model) and self.model.dtype == torch.float32
         )
-        if self._is_plain_on_cpu and has_frozen_states(self.model):
-            self.add_callback(ReuseFrozenStates)
+        self._frozen: _KeepFrozenPass | None = None
+        is_alone = self.accelerator.num_processes == 1 and not (self.label_smoother or self.compute_loss_func)
+        if self._is_plain_on_cpu and is_alone and has_frozen_backbone(self.model):
+            self._frozen = _KeepFrozenPass()
+            self.add_callback(self._frozen)
 
     def training_step(self, model: nn.Module, *args: Any, **kwargs: Any) -> Tensor:
-        with quick_linear_layers(model) if self._is_plain_on_cpu else nullcontext():
+        with quick_linear_layers(model) if self._is_plain_on_cpu and not self._frozen else nullcontext():
             return super().training_step(model, *args, **kwargs)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
@@ -94,6 +107,9 @@ class TranslationTrainer(Seq2SeqTrainer):
         return_outputs: bool = False,
         num_items_in_batch: Tensor | None = None,
     ) -> Any:
+        if self._frozen and model.training and not return_outputs:
+            with torch.autocast("cpu", enabled=False):
+                return self._frozen.loss(inputs, num_items_in_batch)
         teacher = self._backbone_logits(model, inputs) if self.args.distillation and model.training else None
         needs_logits = teacher is not None or self.label_smoother or self.compute_loss_func
         if model.training and self._is_plain_on_cpu and not needs_logits:

@@ -20,6 +20,10 @@ ADDITIONS = {
     "gated-attention": (HighwayForConditionalGeneration, {"highway_form": "gated_attention"}),
     "clsr": (ClsrForConditionalGeneration, MANY_TO_MANY),
     "top-bottom": (ClsrForConditionalGeneration, {"routing": "top_bottom"}),
+    "adapters": (TransformerForConditionalGeneration, {"adapter_rank": 2}),
+    "ca-transformer": (MultiHopForConditionalGeneration, {"context_preset": "ca-transformer"}),
+    "ca-han": (MultiHopForConditionalGeneration, {"context_preset": "ca-han"}),
+    "cadec": (MultiHopForConditionalGeneration, {"context_preset": "cadec"}),
     "all": (MultiHopForConditionalGeneration, {"highway_form": "sdu", "routing": "learned", **MANY_TO_MANY}),
 }
 
