@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test setup parsers
+.PHONY: demo test setup parsers written
 
 demo: setup
 	@$(BIN)/python examples/demo.py
@@ -11,6 +11,16 @@ test: setup parsers
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+written: setup
+	$(BIN)/python training/written_documents.py runs/written
+
+bundled-%: written
+	$(BIN)/mhnmt train training/recipes/bundled-$*.yaml
+	$(BIN)/python training/install_bundled.py $*
+
+study-%: written
+	$(BIN)/python training/studies/run.py training/studies/$*.yaml
 
 setup: .venv/installed
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import torch
 from huggingface_hub.errors import StrictDataclassError
 from safetensors import SafetensorError
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
@@ -39,3 +40,10 @@ def load_into_stack(name: str) -> tuple[TransformerForConditionalGeneration, Pre
     if isinstance(model, GraphSeq2SeqForConditionalGeneration):
         raise InputError(f"{name} is a GraphSeq2Seq model, which cannot become another architecture than graph.")
     return model if isinstance(model, TransformerForConditionalGeneration) else import_model(model), tokenizer
+
+
+def check_device(device: str | torch.device | None) -> None:
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"Cannot use the device {device!r}: {str(error).splitlines()[0]}") from None

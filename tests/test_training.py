@@ -71,6 +71,13 @@ def test_a_sentence_stage_of_adapters_goes_into_the_context_file(train_context, 
     assert all(torch.equal(trained[name], value) for name, value in assemble(file)[0].state_dict().items())
 
 
+@pytest.mark.parametrize("memory", ["backbone", "encoders"])
+def test_a_batch_with_no_context_to_read_does_not_stop_training(memory, train_context):
+    settings = ["model.context_preset=ca-transformer", f"model.config.context_memory={memory}"]
+    model = train_context("model", *settings, "training.batch_tokens=1", "training.max_steps=12")
+    assert all(value.any() for name, value in model.context_parameters().items() if name.endswith("scale.weight"))
+
+
 def test_the_papers_form_trains_every_weight(train_context, smoke_transformer, tmp_path):
     trained = train_context("model", "model.form=paper").state_dict()
     backbone = AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer).state_dict()

@@ -2,7 +2,7 @@
 
 import argparse
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
 
@@ -50,23 +50,19 @@ def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "Translat
     named = arguments.model
     arguments = argparse.Namespace(**vars(arguments) | changes)
 
-    import torch
-
-    from ..loading import load_pretrained
+    from ..loading import check_device, load_pretrained
     from ..models.graph_inputs import reads_graph
     from ..translation.default_models import default_model
     from ..translation.pipeline import TranslationPipeline
 
     hide_weight_bars()
-    try:
-        torch.empty(0, device=arguments.device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"Cannot use the device {arguments.device!r}: {str(error).splitlines()[0]}") from None
+    check_device(arguments.device)
     model, tokenizer = load_pretrained(arguments.model or default_model(arguments.source, arguments.target))
     if reads_graph(model.config):
         model.config.parses = arguments.parses
     elif arguments.parses and arguments.model == named:
         raise InputError(f"--parses is for a model that reads a graph, and {named or 'the default one'} does not.")
+    search: dict[str, Any] = {"approximate": False} if arguments.exact else {}
     return TranslationPipeline(
         model.to(arguments.device),  # among several processes, a pipeline leaves the model where it is
         tokenizer,
@@ -77,5 +73,5 @@ def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "Translat
         batch_size=arguments.batch_size,
         precision=arguments.precision,
         device=arguments.device,
-        **({"approximate": False} if arguments.exact else {}),
+        **search,
     )

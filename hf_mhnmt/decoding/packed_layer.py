@@ -135,9 +135,9 @@ class PackedLayer:
         def split(rows: Tensor) -> Tensor:  # [R * K, inner] -> [R, h, K, head_dim]
             return rows.reshape(len(states), -1, scope.heads, attention.attention.head_dim).transpose(1, 2)
 
-        parts = attention.query(inputs), *attention.keys_and_values(summaries).chunk(2, 1)
-        bias = padding_bias(present, query.dtype)
-        chosen = nn.functional.scaled_dot_product_attention(*map(split, parts), bias, scope.dropout, scale=1.0)
+        query, bias = split(attention.query(inputs)), padding_bias(present, query.dtype)
+        keys, values = map(split, attention.keys_and_values(summaries).chunk(2, 1))
+        chosen = nn.functional.scaled_dot_product_attention(query, keys, values, bias, scope.dropout, scale=1.0)
         return self._leave(hop, states, chosen.flatten(1), present.any(1, keepdim=True))
 
     def _enter(self, hop: Any, states: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from transformers import PreTrainedTokenizerBase
 
 from ..decoding.precision import with_precision
 from ..errors import InputError
+from ..loading import check_device
 from ..models.modeling_highway_lm import HighwayLMForCausalLM
 from .loading import load_language_model
 from .scoring import check_comparable, metric_of, paired_block_p_value, summary, token_losses
@@ -25,10 +26,7 @@ def open_model(name: str, device: torch.device | str | None, precision: str) -> 
     """With no `device`, on an accelerator if there is one."""
     if device is None and torch.accelerator.is_available():
         device = torch.accelerator.current_accelerator()
-    try:
-        torch.empty(0, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"Cannot use the device {device!r}: {str(error).splitlines()[0]}") from None
+    check_device(device)
     model, tokenizer = load_language_model(name)
     if model.config.unit is None or model.config.bos_token_id is None:
         raise InputError(f"To be scored, {name} needs `unit` and `bos_token_id` in its config.")

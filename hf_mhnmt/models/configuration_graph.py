@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
+from .config_checks import check_format_version, check_minimums, without_remote_pipeline
 from .configuration_transformer import FORMAT_VERSION
 from .relations import COMMON_RELATIONS
 
@@ -89,20 +90,11 @@ class GraphSeq2SeqConfig(PreTrainedConfig):
     use_cache: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This checkpoint has format version {self.format_version}, and this hf_mhnmt reads up to "
-                f"{FORMAT_VERSION}. Upgrade hf_mhnmt."
-            )
-        for name, least in _LEAST.items():
-            if (value := getattr(self, name)) is not None and value < least:
-                raise ValueError(f"{name} must be {least} or more, not {value}.")
+        check_format_version(self, FORMAT_VERSION)
+        check_minimums(self, _LEAST)
         if self.relations is None:
             self.relations = list(COMMON_RELATIONS)
-        if __name__.startswith("hf_mhnmt."):
-            # With this entry pipeline() would ask for trust in the checkpoint's code, though ours is installed.
-            kwargs.pop("custom_pipelines", None)
-        super().__post_init__(**kwargs)
+        super().__post_init__(**without_remote_pipeline(kwargs))
 
     @classmethod
     def from_preset(cls, name: str, **overrides: Any) -> Self:

@@ -7,6 +7,7 @@ from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 from transformers.activations import ACT2CLS
 
+from .config_checks import check_format_version, check_minimums
 from .highway import check_highway
 
 FORMAT_VERSION = 1
@@ -90,14 +91,8 @@ class HighwayLMConfig(PreTrainedConfig):
     use_cache: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This language model has format version {self.format_version}, and this hf_mhnmt reads up to "
-                f"{FORMAT_VERSION}. Upgrade hf_mhnmt."
-            )
-        for name, least in (dict.fromkeys(_SIZES, 1) | {"memory_length": 0, "max_distance": 1}).items():
-            if (value := getattr(self, name)) is not None and value < least:
-                raise ValueError(f"{name} must be {least} or more, not {value}.")
+        check_format_version(self, FORMAT_VERSION)
+        check_minimums(self, dict.fromkeys(_SIZES, 1) | {"memory_length": 0, "max_distance": 1})
         for name in ("dropout", "attention_dropout", "activation_dropout"):
             if not 0 <= getattr(self, name) < 1:
                 raise ValueError(f"{name} must be at least 0 and less than 1, not {getattr(self, name)}.")

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from huggingface_hub.dataclasses import strict
 
+from .config_checks import check_minimums
 from .configuration_transformer import TransformerConfig
 
 # The form that is added to a pretrained model: about 1.5M weights on t5-small.
@@ -76,9 +77,7 @@ class MultiHopConfig(TransformerConfig):
 
     def __post_init__(self, **kwargs: Any) -> None:
         least = {"window": 0, "sentence_encoder_layers": 1, "hop_rank": 1, "gate_rank": 1, "revision_rounds": 1}
-        for name, minimum in least.items():
-            if (value := getattr(self, name)) is not None and value < minimum:
-                raise ValueError(f"{name} must be {minimum} or more, not {value}.")
+        check_minimums(self, least)
         super().__post_init__(**kwargs)
 
     @classmethod

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
+from .config_checks import check_format_version, check_minimums, without_remote_pipeline
 from .highway import check_highway
 
 FORMAT_VERSION = 1
@@ -143,25 +144,17 @@ class TransformerConfig(PreTrainedConfig):
     use_cache: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
-        if self.format_version > FORMAT_VERSION:
-            raise ValueError(
-                f"This checkpoint has format version {self.format_version}, and this hf_mhnmt reads up to "
-                f"{FORMAT_VERSION}. Upgrade hf_mhnmt."
-            )
+        check_format_version(self, FORMAT_VERSION)
         for heads in (self.encoder_attention_heads, self.decoder_attention_heads):
             if heads < 1 or (self.head_dim is None and self.d_model % heads):
                 raise ValueError(f"d_model ({self.d_model}) cannot be divided among {heads} attention heads.")
         if self.attention_radius is not None and self.attention_radius < 0:
             raise ValueError(f"attention_radius must be 0 or more, or None, not {self.attention_radius}.")
-        if self.adapter_rank is not None and self.adapter_rank < 1:
-            raise ValueError(f"adapter_rank must be 1 or more, or None, not {self.adapter_rank}.")
+        check_minimums(self, {"adapter_rank": 1})
         depth = max(self.encoder_layers, self.decoder_layers)
         check_highway(self.highway_form, self.highway_activation, self.highway_layers, depth)
         self._check_routing()
-        if __name__.startswith("hf_mhnmt."):
-            # With this entry pipeline() would ask for trust in the checkpoint's code, though ours is installed.
-            kwargs.pop("custom_pipelines", None)
-        super().__post_init__(**kwargs)
+        super().__post_init__(**without_remote_pipeline(kwargs))
 
     def _check_routing(self) -> None:
         if not 0 <= self.routing_budget <= 1:

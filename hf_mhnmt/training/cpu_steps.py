@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 
-from ..decoding.kernels import times_transposed
-from ..decoding.packed_model import PackedModel
+from ..decoding.kernels import Product, times_transposed
 from ..models.loss import IGNORED
 
 LOGITS_AT_ONCE = 2**21  # 8 MB, which stay in the processor's cache
@@ -54,37 +53,62 @@ def quick_linear_layers(model: nn.Module) -> Iterator[None]:
             del layer.forward
 
 
+class Targets(NamedTuple):
+    """What each of R states is to predict."""
+
+    labels: Tensor  # [R]
+    factors: Tensor  # [R]
+    smoothing: float
+    teacher: Tensor | None = None  # [R, d]: states whose own prediction is a second target
+    pull: float = 0.0  # the weight of the divergence from it
+
+
 class _ProjectedLoss(torch.autograd.Function):
     """The summed loss. Its gradients are taken on the way, a few rows at a time, so that no logits are kept."""
 
     @staticmethod
     def forward(
-        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, labels: Tensor, factors: Tensor, smoothing: float
+        ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, project: Product, targets: Targets
     ) -> Tensor:
         wanted, vocabulary, total = ctx.needs_input_grad, len(weight), torch.zeros(())
         to_states = torch.empty_like(states)
         to_weight = torch.zeros(weight.T.shape) if wanted[1] else None
         to_bias = torch.zeros(vocabulary) if wanted[2] else None
-        size = max(128, LOGITS_AT_ONCE // vocabulary)
+        size, smoothing = max(128, LOGITS_AT_ONCE // vocabulary), targets.smoothing
         for start in range(0, len(states), size):
             rows = slice(start, start + size)
-            label, factor = labels[rows, None], factors[rows, None]
-            scores = times_transposed(states[rows], weight, bias).log_softmax(1, torch.float32)
+            label, factor = targets.labels[rows, None], targets.factors[rows, None]
+            scores = project(states[rows]).log_softmax(1, torch.float32)
             losses = (1 - smoothing) * scores.gather(1, label) + smoothing * scores.mean(1, keepdim=True)
             total -= (losses * factor).sum()
-            errors = scores.exp_().sub_(smoothing / vocabulary)  # the prediction less the smoothed label
-            errors.scatter_add_(1, label, torch.full(label.shape, smoothing - 1))
-            to_states[rows] = times_transposed(errors, weight.T) * factor
+            if targets.teacher is not None:
+                taught = project(targets.teacher[rows]).log_softmax(1, torch.float32)
+                total += targets.pull * torch.dot((taught - scores).flatten(), taught.exp_().flatten())
+            # The prediction less the smoothed label, and less the teacher's prediction.
+            errors = scores.exp_().mul_(factor + targets.pull).sub_(factor * smoothing / vocabulary)
+            errors.scatter_add_(1, label, factor * (smoothing - 1))
+            if targets.teacher is not None:
+                errors.sub_(taught, alpha=targets.pull)
+            to_states[rows] = times_transposed(errors, weight.T)
             if to_weight is not None:
-                to_weight += times_transposed((states[rows] * factor).T, errors.T)
+                to_weight += times_transposed(states[rows].T, errors.T)
             if to_bias is not None:
-                to_bias += (errors * factor).sum(0)
+                to_bias += errors.sum(0)
         ctx.gradients = to_states, None if to_weight is None else to_weight.T, to_bias
         return total
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return *(None if gradient is None else gradient * scale for gradient in ctx.gradients), None, None, None
+        return *(None if gradient is None else gradient * scale for gradient in ctx.gradients), None, None
+
+
+def loss_of_rows(
+    states: Tensor, head: nn.Linear, targets: Targets, token_count: Any, project: Product | None = None
+) -> Tensor:
+    """The loss a token of `states` [R, d]. `project` is a quicker form of a frozen `head`."""
+    project = project or partial(times_transposed, weight=head.weight, bias=head.bias)
+    total = _ProjectedLoss.apply(states, head.weight, head.bias, project, targets)
+    return total / torch.as_tensor(len(states) if token_count is None else token_count).clamp(min=1)
 
 
 def projected_loss(
@@ -93,45 +117,4 @@ def projected_loss(
     """`translation_loss(head(states), ...)`, without the logits of the whole batch or any of padding."""
     real = labels != IGNORED
     factors = (real if weights is None else weights)[real].float()
-    total = _ProjectedLoss.apply(states[real], head.weight, head.bias, labels[real], factors, smoothing)
-    return total / torch.as_tensor(real.sum() if token_count is None else token_count).clamp(min=1)
-
-
-class _FrozenHeadLoss(torch.autograd.Function):
-    """Like `_ProjectedLoss`, with the divergence from the prediction at a `teacher`'s states."""
-
-    @staticmethod
-    def forward(
-        ctx: Any, states: Tensor, model: PackedModel, labels: Tensor, factors: Tensor, teacher: Any, pull: float
-    ) -> Tensor:
-        weight, smoothing, total = model.lm_head.weight, model.config.label_smoothing, torch.zeros(())
-        ctx.gradient = torch.empty_like(states)
-        for start in range(0, len(states), 128):
-            rows = slice(start, start + 128)
-            label, factor = labels[rows, None], factors[rows, None]
-            scores = model.head(states[rows]).log_softmax(1)
-            losses = (1 - smoothing) * scores.gather(1, label) + smoothing * scores.mean(1, keepdim=True)
-            total -= (losses * factor).sum()
-            errors = scores.exp().mul_(factor + pull)
-            if smoothing:
-                errors.sub_(factor * smoothing / len(weight))
-            errors.scatter_add_(1, label, factor * (smoothing - 1))
-            if teacher is not None:
-                taught = model.head(teacher[rows]).log_softmax(1)
-                scores.sub_(taught)
-                total -= pull * torch.dot(taught.exp_().flatten(), scores.flatten())
-                errors.sub_(taught, alpha=pull)
-            ctx.gradient[rows] = times_transposed(errors, weight.T)
-        return total
-
-    @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        return ctx.gradient * scale, None, None, None, None, None
-
-
-def frozen_head_loss(
-    model: PackedModel, states: Tensor, labels: Tensor, factors: Tensor, teacher: Tensor | None, pull: float
-) -> Tensor:
-    return _FrozenHeadLoss.apply(
-        model.scaled(states), model, labels, factors, None if teacher is None else model.scaled(teacher), pull
-    )
+    return loss_of_rows(states[real], head, Targets(labels[real], factors, smoothing), token_count)

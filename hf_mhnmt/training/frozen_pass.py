@@ -5,7 +5,6 @@ window that the sentence is in. As in translation, those states have no dropout.
 """
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -18,7 +17,8 @@ from ..decoding.packed_model import PackedModel, PackedStack, Reading, can_pack
 from ..decoding.scopes import WholeSentences
 from ..decoding.sentence_states import Pair, SentenceStates, decoder_inputs, languages_of
 from ..models.batching import Example, unpad_batch
-from .cpu_steps import frozen_head_loss
+from ..models.loss import IGNORED
+from .cpu_steps import Targets, loss_of_rows
 from .frozen_products import FrozenProducts
 
 MOST_BYTES = 4 * 2**30
@@ -55,20 +55,18 @@ class FrozenPass:
             context = dict.fromkeys(("source_context_ids", "target_context_ids", "draft_ids"), ())
             examples = [{**example, **context} if torch.rand(()) < dropped else example for example in examples]
         memories, teacher = self._frozen_states(examples)
-        sources, targets = ([example[name] for example in examples] for name in ("input_ids", "labels"))
-        readings = partial(map, Reading)
-        languages = list(map(languages_of, examples))
-
-        encoded = _run(self.live.encoder, list(readings(sources, (sides[0] for sides in memories), languages)))
-        source = Memory([encoded[None]], list(map(len, sources)))
-        inputs = (decoder_inputs(labels, config) for labels in targets)
-        states = _run(self.live.decoder, list(readings(inputs, (sides[1] for sides in memories), languages)), source)
-
-        labels = torch.tensor(list(chain.from_iterable(targets)))
-        weights = torch.tensor([w for e in examples for w in e.get("loss_weights") or [1.0] * len(e["labels"])])
-        total = frozen_head_loss(self.live, states, labels, weights, teacher, self.distillation)
+        sources, targets = [], []
+        for example, (of_encoder, of_decoder) in zip(examples, memories, strict=True):
+            sources.append(Reading(example["input_ids"], of_encoder, languages_of(example)))
+            targets.append(Reading(decoder_inputs(example["labels"], config), of_decoder, languages_of(example)))
+        encoded = Memory([_run(self.live.encoder, sources)[None]], [len(source.ids) for source in sources])
+        states = self.live.scaled(_run(self.live.decoder, targets, encoded))
         self.frozen.trim(MOST_BYTES)
-        return total / torch.as_tensor(len(labels) if token_count is None else token_count).clamp(min=1)
+
+        real = batch["labels"] != IGNORED
+        factors = batch.get("loss_weights", real)[real].float()
+        wanted = Targets(batch["labels"][real], factors, config.label_smoothing, teacher, self.distillation)
+        return loss_of_rows(states, self.model.lm_head, wanted, token_count, self.live.head)
 
     @torch.no_grad()
     def _frozen_states(self, examples: Sequence[Example]) -> tuple[list[list[dict[int, list[Tensor]]]], Tensor | None]:
@@ -85,7 +83,7 @@ class FrozenPass:
             self.model.train()
         memories = [[states.of(side) for side in sides] for sides in wanted]
         lasts = [last[0] for pair in taught if (last := states.known[pair].last) is not None]
-        return memories, torch.cat(lasts) if lasts else None
+        return memories, self.live.scaled(torch.cat(lasts)) if lasts else None
 
 
 def _run(stack: PackedStack, readings: Sequence[Reading], source: Memory | None = None) -> Tensor:

@@ -22,6 +22,11 @@ def _option(default: Any, help: str) -> Any:
     return field(default=default, metadata={"help": help})
 
 
+def _trainable(loss: Tensor) -> Tensor:
+    """A batch may have no context for any trained weight to read, and must still go through the backward pass."""
+    return loss.requires_grad_()
+
+
 @dataclass
 class TranslationTrainingArguments(Seq2SeqTrainingArguments):
     batch_tokens: int | None = _option(None, "Padded tokens a side in a batch. Replaces per_device_train_batch_size.")
@@ -109,7 +114,7 @@ class TranslationTrainer(Seq2SeqTrainer):
     ) -> Any:
         if self._frozen and model.training and not return_outputs:
             with torch.autocast("cpu", enabled=False):
-                return self._frozen.loss(inputs, num_items_in_batch)
+                return _trainable(self._frozen.loss(inputs, num_items_in_batch))
         teacher = self._backbone_logits(model, inputs) if self.args.distillation and model.training else None
         needs_logits = teacher is not None or self.label_smoother or self.compute_loss_func
         if model.training and self._is_plain_on_cpu and not needs_logits:
@@ -123,7 +128,7 @@ class TranslationTrainer(Seq2SeqTrainer):
             if num_items_in_batch is not None and self.args.average_tokens_across_devices:
                 tokens = tokens / self.accelerator.num_processes
             loss = loss + self.args.distillation * divergence / tokens
-        return (loss, outputs) if return_outputs else loss
+        return (loss, outputs) if return_outputs else _trainable(loss)
 
     @torch.no_grad()
     def _backbone_logits(self, model: nn.Module, inputs: dict[str, Tensor]) -> Tensor:

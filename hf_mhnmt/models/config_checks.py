@@ -1,0 +1,23 @@
+"""What the configs of all architectures do as they are made."""
+
+from typing import Any
+
+
+def check_format_version(config: Any, newest: int) -> None:
+    if config.format_version > newest:
+        raise ValueError(
+            f"This checkpoint has format version {config.format_version}, and this hf_mhnmt reads up to {newest}. "
+            "Upgrade hf_mhnmt."
+        )
+
+
+def check_minimums(config: Any, minimums: dict[str, int]) -> None:
+    for name, least in minimums.items():
+        if (value := getattr(config, name)) is not None and value < least:
+            raise ValueError(f"{name} must be {least} or more, not {value}.")
+
+
+def without_remote_pipeline(settings: dict[str, Any]) -> dict[str, Any]:
+    """With `custom_pipelines`, pipeline() would ask for trust in the checkpoint's code, though ours is installed."""
+    is_installed = __name__.startswith("hf_mhnmt.")
+    return {name: value for name, value in settings.items() if not (is_installed and name == "custom_pipelines")}

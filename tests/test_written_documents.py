@@ -1,0 +1,62 @@
+"""The model-written training text, and the corpora that are made of it."""
+
+import itertools
+import json
+import re
+
+import pytest
+import written_documents
+from tiny import ROOT
+from written_documents import contrasts, plain_sentences, versions_of_documents
+
+from hf_mhnmt import InputError
+
+DOCUMENT = """\
+Take the {cup/plate}. | Nimm {die Tasse/den Teller}. | Prends {la tasse/l'assiette}.
+Quick! | Schnell! | Vite !
+It is hot. | {Sie/Er} ist heiß. | Elle est chaude.
+"""
+
+
+def read(text, language, folder):
+    (folder / "text.txt").write_text(text, encoding="utf-8")
+    return list(versions_of_documents(folder / "text.txt", language))
+
+
+def test_only_a_sentence_that_context_decides_is_a_contrast(tmp_path):
+    german, other = read(f"{DOCUMENT}\n\nYes. | Ja. | Oui.\n", "de", tmp_path)
+    assert [(e["target_context"], e["correct"], e["incorrect"]) for e in contrasts(german)] == [
+        (["Nimm die Tasse.", "Schnell!"], "Sie ist heiß.", ["Er ist heiß."]),
+        (["Nimm den Teller.", "Schnell!"], "Er ist heiß.", ["Sie ist heiß."]),
+    ]
+    assert [pair.target for pair in plain_sentences(german)] == ["Nimm die Tasse.", "Schnell!"]
+    assert other == [[("Yes.", "Ja.")]]
+    assert not list(contrasts(read(DOCUMENT, "fr", tmp_path)[0]))
+
+
+def test_a_free_choice_is_no_contrast_but_keeping_to_it_is(tmp_path):
+    text = "A car! | Ein {Auto/Wagen}! | Une voiture !\nWhat car? | {Welches Auto/Welcher Wagen}? | Quelle voiture ?"
+    assert [example["source"] for example in contrasts(read(text, "de", tmp_path)[0])] == ["What car?"] * 2
+
+
+@pytest.mark.parametrize("line", ["Yes. | Ja.", "{Yes/No. | Ja. | Oui.", "{A/B/C} | Ja. | Oui.", "{A} | Ja. | Oui."])
+def test_a_damaged_line_is_named(line, tmp_path):
+    with pytest.raises(InputError, match=r"text\.txt, line 4"):
+        read(DOCUMENT + line, "de", tmp_path)
+
+
+def test_no_document_of_the_real_output_sets_is_trained_on():
+    def plain(sentence):
+        return " ".join(re.findall(r"\w+", sentence.lower()))
+
+    trained = {
+        (plain(first.source), plain(second.source))
+        for path in written_documents.FOLDER.glob("*.txt")
+        for versions in versions_of_documents(path, "de")
+        for document in versions
+        for first, second in itertools.combinations(document, 2)
+    }
+    paths = (ROOT / "benchmarks/context_sets").glob("*.jsonl")
+    items = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
+    tested = {(plain(item["sentences"][item.get("noun_in", 0)]), plain(item["sentences"][-1])) for item in items}
+    assert len(trained) > 10_000 and len(tested) > 300 and not tested & trained
