@@ -1,5 +1,4 @@
-# The context weights in hf_mhnmt/bundled/en-de.safetensors. First run:
-#   python training/recombine_pronouns.py $MHNMT_DATA runs/recombined.en-de.jsonl
+# The weights in hf_mhnmt/bundled/en-de.safetensors. `make bundled-en-de` prepares the data, trains and installs them.
 output_dir: runs/bundled-en-de
 source_lang: en
 target_lang: de
@@ -7,8 +6,8 @@ target_lang: de
 model:
   architecture: multihop
   backbone: google-t5/t5-small
-  attention: eager  # on a CPU in bf16, its backward pass is the quicker one
   config:
+    adapter_rank: 16
     window: 3
     share_hops: false  # weights for each distance make it easy to learn that the nearest noun wins
     hop_rank: 12
@@ -16,40 +15,54 @@ model:
     dropout: 0.0
     attention_dropout: 0.0
     activation_dropout: 0.0
+    label_smoothing: 0.0
 
 data:
-  max_sentence_tokens: 64
+  max_sentence_tokens: 96
+  sentence_train:  # for the adapters, which improve the drafts
+    - runs/written/concise.en-de.jsonl
+    - runs/written/prose.en-de.jsonl
+    - runs/written/spoken.en-de.jsonl
+    - {path: runs/written/sentences.en-de.jsonl, fraction: 0.4}
+    - {path: $MHNMT_DATA/msctd/train.en-de.jsonl.gz, fraction: 0.35}
+    - {path: $MHNMT_DATA/contrapro/train.en-de.jsonl.gz, fraction: 0.15}
+    - {path: $MHNMT_DATA/bcontrast/train.en-de.jsonl.gz, fraction: 0.05}
+    - {path: $MHNMT_DATA/europarl/train.en-de.jsonl.gz, fraction: 0.08}
   train:
-    - path: $MHNMT_DATA/contrapro/contrastive_train.en-de.jsonl.gz
+    - &contrastive
+      path: $MHNMT_DATA/contrapro/contrastive_train.en-de.jsonl.gz
       target_context: references
       distractors: true
       repeat: 2
       weight: 0.1
       contrast_weight: 8
-    - path: runs/recombined.en-de.jsonl
-      target_context: references
-      weight: 0.1
-      contrast_weight: 8
-    - {path: $MHNMT_DATA/msctd/train.en-de.jsonl.gz, fraction: 0.12, weight: 0.1}
-    - {path: $MHNMT_DATA/bcontrast/train.en-de.jsonl.gz, fraction: 0.05, weight: 0.1}
-    - {path: $MHNMT_DATA/europarl/train.en-de.jsonl.gz, fraction: 0.2, weight: 0.1}
+    - {<<: *contrastive, path: runs/written/things.en-de.jsonl}
+    - {<<: *contrastive, path: runs/written/people.en-de.jsonl, repeat: 1, distractors: false, contrast_weight: 4}
+    - {<<: *contrastive, path: runs/written/words.en-de.jsonl, repeat: 1, contrast_weight: 3}
+    - {<<: *contrastive, path: $MHNMT_DATA/mt_geneval/contrastive_validation.en-de.jsonl.gz, distractors: false}
+    - {path: runs/written/concise.en-de.jsonl, weight: 0.1}
+    - {path: runs/written/prose.en-de.jsonl, fraction: 0.4, weight: 0.1}
+    - {path: $MHNMT_DATA/msctd/train.en-de.jsonl.gz, fraction: 0.1, weight: 0.1}
 
 drafts:
   num_beams: 1
-  batch_size: 128
-  precision: bf16
+  precision: int8
+
+sentence_training:
+  batch_tokens: 800
+  learning_rate: 2e-3
 
 training:
   num_train_epochs: 1
-  batch_tokens: 600
-  learning_rate: 3e-3
+  batch_tokens: 500
+  learning_rate: 4e-3
   lr_scheduler_type: linear
-  warmup_steps: 30
+  warmup_steps: 20
   distillation: 1.0
-  bf16: true
+  frozen_int8: true
   use_cpu: true
-  logging_steps: 20
-  save_steps: 200
+  logging_steps: 25
+  save_steps: 400
 
 card:
   license: apache-2.0

@@ -1,0 +1,66 @@
+# The weights in hf_mhnmt/bundled/en-fr.safetensors. `make bundled-en-fr` prepares the data, trains and installs them.
+output_dir: runs/bundled-en-fr
+source_lang: en
+target_lang: fr
+
+model:
+  architecture: multihop
+  backbone: google-t5/t5-small
+  config:
+    adapter_rank: 16
+    window: 3
+    share_hops: false  # weights for each distance make it easy to learn that the nearest noun wins
+    hop_rank: 12
+    revision_rounds: 3
+    dropout: 0.0
+    attention_dropout: 0.0
+    activation_dropout: 0.0
+    label_smoothing: 0.0
+
+data:
+  max_sentence_tokens: 96
+  sentence_train:  # for the adapters, which improve the drafts
+    - {path: runs/written/concise.en-fr.jsonl, fraction: 0.5}
+    - runs/written/prose.en-fr.jsonl
+    - runs/written/spoken.en-fr.jsonl
+    - {path: runs/written/sentences.en-fr.jsonl, fraction: 0.4}
+    - {path: $MHNMT_DATA/europarl/train.en-fr.jsonl.gz, fraction: 0.004}
+  train:
+    - &contrastive
+      path: $MHNMT_DATA/scat/contrastive_train.en-fr.jsonl.gz
+      target_context: references
+      distractors: true
+      repeat: 2
+      weight: 0.1
+      contrast_weight: 8
+    - {<<: *contrastive, path: runs/written/things.en-fr.jsonl}
+    - {<<: *contrastive, path: runs/written/people.en-fr.jsonl, repeat: 1, distractors: false, contrast_weight: 4}
+    - {<<: *contrastive, path: runs/written/words.en-fr.jsonl, repeat: 1, contrast_weight: 3}
+    - {<<: *contrastive, path: $MHNMT_DATA/mt_geneval/contrastive_validation.en-fr.jsonl.gz, distractors: false}
+    - {path: runs/written/concise.en-fr.jsonl, weight: 0.1}
+    - {path: runs/written/prose.en-fr.jsonl, fraction: 0.4, weight: 0.1}
+    - {path: $MHNMT_DATA/diabla/train.en-fr.jsonl.gz, fraction: 0.3, weight: 0.1}
+
+drafts:
+  num_beams: 1
+  precision: int8
+
+sentence_training:
+  num_train_epochs: 1
+  batch_tokens: 800
+  learning_rate: 2e-3
+
+training:
+  num_train_epochs: 0.8
+  batch_tokens: 500
+  learning_rate: 4e-3
+  lr_scheduler_type: linear
+  warmup_steps: 20
+  distillation: 1.0
+  frozen_int8: true
+  use_cpu: true
+  logging_steps: 25
+  save_steps: 400
+
+card:
+  license: apache-2.0
