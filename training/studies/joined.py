@@ -55,7 +55,8 @@ class Joining:
     def translation_scores(self, corpus: Corpus, pipe: Any) -> dict[str, Any]:
         """As from `mhnmt evaluate --per-sentence`. A sentence's translation is what follows the last separator."""
         documents, language = list(corpus.documents()), corpus.languages[1]
-        joined = pipe.translate_documents([list(map(self.source, document_windows(d, self.window))) for d in documents])
+        sources = [list(map(self.source, document_windows(document, self.window))) for document in documents]
+        joined = pipe.translate_documents(sources, split_sentences=False)
         translations = [[text.rpartition(self.separator.strip())[2].strip() for text in texts] for texts in joined]
         references = [[pair.target for pair in document] for document in documents]
         counts = bleu_counts(translations, references, language)

@@ -16,10 +16,10 @@ from joined import Joining
 from safetensors import safe_open
 from study import Run, Study, load_study
 from tables import table
-from transformers import pipeline
 
 from hf_mhnmt import cli
 from hf_mhnmt.atomic import write_file
+from hf_mhnmt.cli.model_options import add_model_options, open_pipeline
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.training.output_folder import is_finished
 from hf_mhnmt.training.recipe_file import load_recipe
@@ -58,15 +58,15 @@ def train(study: Study, run: Run, folder: Path) -> dict[str, Any]:
 
 
 def score(study: Study, run: Run, model: str | None, data: str, folder: Path) -> dict[str, Any]:
+    options = [f"--to={study.target_lang}", *study.options, *run.options, *([f"--model={model}"] if model else [])]
     if run.joined:
         joining, corpus = Joining(**run.joined), Corpus(data, "en", study.target_lang)
-        search = {"approximate": False} if "--exact" in study.options else {}
-        pipe = pipeline("translation", model=model, src_lang="en", tgt_lang=study.target_lang, **search)
+        add_model_options(parser := argparse.ArgumentParser())
+        pipe = open_pipeline(parser.parse_args(options))
         if not corpus.is_contrastive():
             return joining.translation_scores(corpus, pipe)
         data = str(joining.write(corpus, folder / "test.jsonl", pipe))
-    options = [*study.options, *run.options, *([f"--model={model}"] if model else [])]
-    return json.loads(mhnmt("evaluate", data, f"--to={study.target_lang}", "--per-sentence", *options))
+    return json.loads(mhnmt("evaluate", data, "--per-sentence", *options))
 
 
 def complete(study: Study, name: str, again: bool) -> None:
