@@ -161,8 +161,8 @@ def test_a_saved_pipeline_loads_without_remote_code(pipe, tmp_path):
 @pytest.mark.parametrize(
     ("available", "target", "chosen"),
     [
-        ("opus|t5", "fr", "Helsinki-NLP/opus-mt-en-fr"),
-        ("t5", "fr", "google-t5/t5-small"),
+        ("opus|t5", "ro", "Helsinki-NLP/opus-mt-en-ro"),
+        ("t5", "ro", "google-t5/t5-small"),
         ("t5", "fi", None),
         ("", "ro", None),
     ],
