@@ -152,6 +152,22 @@ def test_a_greedy_revision_from_the_first_dispute_is_the_whole_revision(most_byt
     assert any(h.ids[1:] != row["draft_ids"] for (h,), row in zip(found, rows, strict=True))
 
 
+def test_a_token_that_the_first_pass_never_favoured_is_not_disputed(monkeypatch):
+    monkeypatch.setattr(revision, "DISPUTE", 0.0)
+    decoder, rows = revising(talkative(multihop(**LIGHT, **T5_LIKE)), num_beams=1, approximate=True)
+
+    def disputed_positions():
+        verdicts = revision.check_drafts(decoder.states, rows, decoder.states.readings(rows))
+        return [position for verdict in verdicts.values() for position, _ in verdict.disputes]
+
+    with torch.inference_mode():
+        assert disputed_positions()
+        for row in rows:
+            rivals = decoder.states.known[sentence_states.draft_of(row)].rivals
+            rivals.scores[:, 0] = rivals.scores[:, -1] - 100  # the draft's own tokens
+        assert not disputed_positions()
+
+
 def test_states_kept_from_drafting_give_the_revision_of_generate():
     model = talkative(multihop(**LIGHT, **T5_LIKE))
     decoder, rows = revising(model)
