@@ -17,10 +17,10 @@ data:
   max_sentence_tokens: 64
   target_context: references
   train:
-    - {path: $MHNMT_DATA/scat/contrastive_train.en-fr.jsonl.gz, fraction: 0.3, weight: 0.1, contrast_weight: 8}
-    - {path: runs/written/things.en-fr.jsonl, fraction: 0.35, weight: 0.1, contrast_weight: 8}
-    - {path: runs/written/spoken.en-fr.jsonl, fraction: 0.5}
-    - {path: $MHNMT_DATA/diabla/train.en-fr.jsonl.gz, fraction: 0.12}
+    - {path: $MHNMT_DATA/scat/contrastive_train.en-fr.jsonl.gz, fraction: 0.2, weight: 0.1, contrast_weight: 8}
+    - {path: runs/written/things.en-fr.jsonl, fraction: 0.25, weight: 0.1, contrast_weight: 8}
+    - {path: runs/written/spoken.en-fr.jsonl, fraction: 0.3}
+    - {path: $MHNMT_DATA/diabla/train.en-fr.jsonl.gz, fraction: 0.07}
 
 drafts:
   num_beams: 1
@@ -29,7 +29,7 @@ drafts:
 training:
   num_train_epochs: 1
   batch_tokens: 500
-  learning_rate: 6e-3
+  learning_rate: 8e-3
   lr_scheduler_type: linear
   warmup_steps: 10
   frozen_int8: true
