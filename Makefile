@@ -16,6 +16,7 @@ written: setup
 	$(BIN)/python training/written_documents.py runs/written
 
 bundled-%: written
+	$(BIN)/python training/polite_sentences.py runs/written "$$MHNMT_DATA" runs/polite
 	$(BIN)/mhnmt train training/recipes/bundled-$*.yaml
 	$(BIN)/python training/install_bundled.py $*
 

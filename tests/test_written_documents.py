@@ -6,10 +6,12 @@ import re
 
 import pytest
 import written_documents
+from polite_sentences import polite
 from tiny import ROOT
 from written_documents import contrasts, plain_sentences, versions_of_documents
 
 from hf_mhnmt import InputError
+from hf_mhnmt.corpora.records import Pair
 
 DOCUMENT = """\
 Take the {cup/plate}. | Nimm {die Tasse/den Teller}. | Prends {la tasse/l'assiette}.
@@ -60,3 +62,18 @@ def test_no_document_of_the_real_output_sets_is_trained_on():
     items = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
     tested = {(plain(item["sentences"][item.get("noun_in", 0)]), plain(item["sentences"][-1])) for item in items}
     assert len(trained) > 10_000 and len(tested) > 300 and not tested & trained
+
+
+def test_only_sentences_that_are_polite_or_address_nobody_are_kept():
+    kept = [
+        Pair("We will take the bus.", "Wir nehmen den Bus."),
+        Pair("Take the bus.", "Nehmen Sie den Bus."),
+        Pair("You never know.", "Man weiß nie."),
+    ]
+    dropped = [
+        Pair("Take the bus.", "Nimm den Bus."),
+        Pair("It is late. Don't wait.", "Es ist spät. Warte nicht."),
+        Pair("Are you ready?", "Seid ihr bereit?"),
+        Pair("Thanks for the letter.", "Danke für deinen Brief."),
+    ]
+    assert polite([*dropped, *kept], "de") == kept

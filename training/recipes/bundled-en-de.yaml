@@ -20,13 +20,13 @@ model:
 data:
   max_sentence_tokens: 96
   sentence_train:  # for the adapters, which improve the drafts
-    - runs/written/concise.en-de.jsonl
-    - runs/written/prose.en-de.jsonl
-    - runs/written/spoken.en-de.jsonl
-    - {path: runs/written/sentences.en-de.jsonl, fraction: 0.4}
-    - {path: $MHNMT_DATA/msctd/train.en-de.jsonl.gz, fraction: 0.35}
-    - {path: $MHNMT_DATA/contrapro/train.en-de.jsonl.gz, fraction: 0.15}
-    - {path: $MHNMT_DATA/bcontrast/train.en-de.jsonl.gz, fraction: 0.05}
+    - runs/polite/concise.en-de.jsonl
+    - runs/polite/prose.en-de.jsonl
+    - runs/polite/spoken.en-de.jsonl
+    - {path: runs/polite/sentences.en-de.jsonl, fraction: 0.5}
+    - {path: runs/polite/msctd.en-de.jsonl, fraction: 0.4}
+    - {path: runs/polite/contrapro.en-de.jsonl, fraction: 0.15}
+    - {path: runs/polite/bcontrast.en-de.jsonl, fraction: 0.05}
     - {path: $MHNMT_DATA/europarl/train.en-de.jsonl.gz, fraction: 0.08}
   train:
     - &contrastive
@@ -34,28 +34,31 @@ data:
       target_context: references
       distractors: true
       repeat: 2
-      weight: 0.1
+      weight: 0.03
       contrast_weight: 8
     - {<<: *contrastive, path: runs/written/things.en-de.jsonl}
     - {<<: *contrastive, path: runs/written/people.en-de.jsonl, repeat: 1, distractors: false, contrast_weight: 4}
-    - {<<: *contrastive, path: runs/written/words.en-de.jsonl, repeat: 1, contrast_weight: 3}
+    - {<<: *contrastive, path: runs/written/words.en-de.jsonl, repeat: 1, weight: 0.1, contrast_weight: 3}
     - {<<: *contrastive, path: $MHNMT_DATA/mt_geneval/contrastive_validation.en-de.jsonl.gz, distractors: false}
-    - {path: runs/written/concise.en-de.jsonl, weight: 0.1}
-    - {path: runs/written/prose.en-de.jsonl, fraction: 0.4, weight: 0.1}
-    - {path: $MHNMT_DATA/msctd/train.en-de.jsonl.gz, fraction: 0.1, weight: 0.1}
+    # With no weight, a corpus only teaches the second pass to leave ordinary text as it is.
+    - {path: runs/written/concise.en-de.jsonl, weight: 0}
+    - {path: runs/written/spoken.en-de.jsonl, weight: 0}
+    - {path: runs/written/prose.en-de.jsonl, fraction: 0.6, weight: 0}
+    - {path: $MHNMT_DATA/msctd/train.en-de.jsonl.gz, fraction: 0.05, weight: 0}
 
 drafts:
   num_beams: 1
   precision: int8
 
 sentence_training:
+  num_train_epochs: 1
   batch_tokens: 800
   learning_rate: 2e-3
 
 training:
-  num_train_epochs: 1
+  num_train_epochs: 0.9
   batch_tokens: 500
-  learning_rate: 4e-3
+  learning_rate: 6e-3
   lr_scheduler_type: linear
   warmup_steps: 20
   distillation: 1.0

@@ -20,10 +20,10 @@ model:
 data:
   max_sentence_tokens: 96
   sentence_train:  # for the adapters, which improve the drafts
-    - {path: runs/written/concise.en-fr.jsonl, fraction: 0.5}
-    - runs/written/prose.en-fr.jsonl
-    - runs/written/spoken.en-fr.jsonl
-    - {path: runs/written/sentences.en-fr.jsonl, fraction: 0.4}
+    - {path: runs/polite/concise.en-fr.jsonl, fraction: 0.6}
+    - runs/polite/prose.en-fr.jsonl
+    - runs/polite/spoken.en-fr.jsonl
+    - {path: runs/polite/sentences.en-fr.jsonl, fraction: 0.5}
     - {path: $MHNMT_DATA/europarl/train.en-fr.jsonl.gz, fraction: 0.004}
   train:
     - &contrastive
@@ -31,15 +31,17 @@ data:
       target_context: references
       distractors: true
       repeat: 2
-      weight: 0.1
+      weight: 0.03
       contrast_weight: 8
     - {<<: *contrastive, path: runs/written/things.en-fr.jsonl}
     - {<<: *contrastive, path: runs/written/people.en-fr.jsonl, repeat: 1, distractors: false, contrast_weight: 4}
-    - {<<: *contrastive, path: runs/written/words.en-fr.jsonl, repeat: 1, contrast_weight: 3}
+    - {<<: *contrastive, path: runs/written/words.en-fr.jsonl, repeat: 1, weight: 0.1, contrast_weight: 3}
     - {<<: *contrastive, path: $MHNMT_DATA/mt_geneval/contrastive_validation.en-fr.jsonl.gz, distractors: false}
-    - {path: runs/written/concise.en-fr.jsonl, weight: 0.1}
-    - {path: runs/written/prose.en-fr.jsonl, fraction: 0.4, weight: 0.1}
-    - {path: $MHNMT_DATA/diabla/train.en-fr.jsonl.gz, fraction: 0.3, weight: 0.1}
+    # With no weight, a corpus only teaches the second pass to leave ordinary text as it is.
+    - {path: runs/written/concise.en-fr.jsonl, weight: 0}
+    - {path: runs/written/spoken.en-fr.jsonl, weight: 0}
+    - {path: runs/written/prose.en-fr.jsonl, fraction: 0.6, weight: 0}
+    - {path: $MHNMT_DATA/diabla/train.en-fr.jsonl.gz, fraction: 0.2, weight: 0}
 
 drafts:
   num_beams: 1
@@ -51,9 +53,9 @@ sentence_training:
   learning_rate: 2e-3
 
 training:
-  num_train_epochs: 0.8
+  num_train_epochs: 0.72
   batch_tokens: 500
-  learning_rate: 4e-3
+  learning_rate: 6e-3
   lr_scheduler_type: linear
   warmup_steps: 20
   distillation: 1.0
