@@ -12,7 +12,9 @@ from .sentence_states import SentenceStates, decoder_inputs, draft_of
 from .settings import SearchSettings
 
 # Context disputes a token if a rival is ahead of it, and has gained so much log-probability on it. Near ties stay.
-DISPUTE = 1.5
+DISPUTE = 1.0
+# A token so far behind in the first pass comes from tokenising the draft's text again, and is left alone.
+FAR_BEHIND = 1.5
 _ANY_TOKEN = SearchSettings(decoder_start_token_id=0)
 
 
@@ -44,8 +46,7 @@ def check_drafts(
         scores = rivals.scores[:, None].where(same, rivals.scores[:, None, -1:]).amax(2)
         logits[:, 1:].masked_fill_(tokens[:, 1:] == tokens[:, :1], -torch.inf)
         now, before = logits[:, 1:] - logits[:, :1], scores[:, 1:] - scores[:, :1]
-        # A token that was far behind all along comes from tokenising the draft's text again, not from a choice.
-        lead, places = now.where((now - before > DISPUTE) & (before <= DISPUTE), 0).max(1)
+        lead, places = now.where((now - before > DISPUTE) & (before <= FAR_BEHIND), 0).max(1)
         positions = (lead > 0).nonzero()[:, 0]
         disputes = tuple(zip(positions.tolist(), tokens[positions, places[positions] + 1].tolist(), strict=True))
         agreed = disputes[0][0] if disputes else len(tokens)
