@@ -1,4 +1,4 @@
-"""Translate a document sentence by sentence and then in context, and show what changed."""
+"""Translate a document sentence by sentence and then in context, into German and French, and show what changed."""
 
 import sys
 from pathlib import Path
@@ -13,14 +13,12 @@ def main() -> None:
     document = path.read_text(encoding="utf-8")
 
     logging.set_verbosity_error()
-    translate = pipeline("translation", model=hf_mhnmt.bundled_model("en-de"))
-    alone, in_context = (translate(document, context=context)[0]["translation_text"] for context in (False, True))
-
-    for english, before, after in zip(
-        *(text.strip().split("\n\n") for text in (document, alone, in_context)), strict=True
-    ):
-        print(f"\nEnglish:          {english}\nwithout context:  {before}")
-        print(f"with context:     {after if after != before else '(the same)'}")
+    for pair in ("en-de", "en-fr"):
+        translate = pipeline("translation", model=hf_mhnmt.bundled_model(pair))
+        texts = [translate(document, context=context)[0]["translation_text"] for context in (False, True)]
+        for english, before, after in zip(*(text.strip().split("\n\n") for text in (document, *texts)), strict=True):
+            print(f"\nEnglish:          {english}\nwithout context:  {before}")
+            print(f"with context:     {after if after != before else '(the same)'}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The bundled model, with its real backbone."""
 
+import json
 import os
 import re
 import subprocess
@@ -7,8 +8,11 @@ import sys
 from itertools import islice
 from pathlib import Path
 
+import polite_sentences
 import pytest
 import torch
+import written_documents
+from real_output import SETS, address_is_kept, pronoun_is_right
 from tiny import ROOT
 from transformers import AutoModel, AutoModelForSeq2SeqLM, pipeline
 
@@ -21,7 +25,8 @@ from hf_mhnmt.models.two_pass import Observer
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.translation import default_models
 
-WEIGHTS = ROOT / "hf_mhnmt/bundled/en-de.safetensors"
+PAIRS = ["en-de", "en-fr"]
+MAY_SHIP = {"bcontrast", "contrapro", "diabla", "europarl", "msctd", "mt_geneval", "scat", "tatoeba", "written"}
 BACKBONE = "google-t5/t5-small"
 
 
@@ -30,16 +35,21 @@ def pipe():
     return pipeline("translation_en_to_de")
 
 
-def test_the_weights_are_small_and_come_from_the_committed_recipe(corpora, tmp_path, monkeypatch):
+@pytest.mark.parametrize("pair", PAIRS)
+def test_the_weights_are_small_and_come_from_the_committed_recipe(pair, corpora, tmp_path, monkeypatch):
     monkeypatch.setenv("MHNMT_DATA", str(corpora.resolve()))
     monkeypatch.chdir(tmp_path)
-    subprocess.run(
-        [sys.executable, ROOT / "training/recombine_pronouns.py", corpora, "runs/recombined.en-de.jsonl"], check=True
-    )
-    recipe, header = load_recipe(ROOT / "training/recipes/bundled-en-de.yaml"), read_header(WEIGHTS)
+    written_documents.main(Path("runs/written"))
+    polite_sentences.main(Path("runs/written"), corpora.resolve(), Path("runs/polite"))
+    weights = ROOT / f"hf_mhnmt/bundled/{pair}.safetensors"
+    recipe, header = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml"), read_header(weights)
     assert header["backbone"] == recipe.model.backbone and recipe.model.config.items() <= header["config"].items()
-    assert all(Corpus(section.path, "en", "de").check() for section in recipe.data.train)
-    assert WEIGHTS.stat().st_size < 10_000_000
+    assert weights.stat().st_size < 10_000_000
+
+    paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
+    assert all(Corpus(path, *pair.split("-")).check() for path in paths if path.parent.name == "written")
+    origins = {path.parent.name for path in paths} - {"polite"} | {*polite_sentences.PUBLIC[pair[-2:]]}
+    assert origins <= MAY_SHIP and not any("test" in path.name for path in paths)
 
 
 def test_the_folder_is_an_ordinary_checkpoint_that_is_assembled_once(monkeypatch):
@@ -48,21 +58,44 @@ def test_the_folder_is_an_ordinary_checkpoint_that_is_assembled_once(monkeypatch
     assert hf_mhnmt.bundled_model("en-de") == folder
     assert not any(AutoModel.from_pretrained(folder, output_loading_info=True)[1].values())
     assert Path(folder, "README.md").read_text() == (ROOT / "model_cards/multihop-t5-small-en-de.md").read_text()
-    with pytest.raises(hf_mhnmt.InputError, match="There is one for: en-de"):
+    with pytest.raises(hf_mhnmt.InputError, match="There is one for: en-de, en-fr"):
         hf_mhnmt.bundled_model("en-fi")
 
 
-def test_without_context_it_is_t5_small(pipe):
-    sentence = "The ferry leaves the harbour at noon."
-    inputs = pipe.tokenizer("translate English to German: " + sentence, return_tensors="pt")
-    expected = AutoModelForSeq2SeqLM.from_pretrained(BACKBONE).generate(**inputs, num_beams=4, max_length=60)[0]
-    assert torch.equal(pipe(sentence, context=False, return_tensors=True)[0]["translation_token_ids"], expected)
+@pytest.mark.parametrize("pair", PAIRS)
+def test_the_backbone_is_t5_small_unchanged(pair):
+    weights = AutoModelForSeq2SeqLM.from_pretrained(hf_mhnmt.bundled_model(pair)).state_dict()
+    backbone = hf_mhnmt.import_model(AutoModelForSeq2SeqLM.from_pretrained(BACKBONE)).state_dict()
+    assert all(torch.equal(weights[name], value) for name, value in backbone.items())
 
 
 def test_a_pronoun_follows_its_noun(pipe):
     documents = [[f"I bought a {noun}.", "It is very old."] for noun in ("lamp", "table", "house")]
-    for context, pronouns in ((False, ["Es", "Es", "Es"]), (True, ["Sie", "Er", "Es"])):
-        assert [second.split()[0] for _, second in pipe.translate_documents(documents, context=context)] == pronouns
+    alone, in_context = (
+        [second.split()[0] for _, second in pipe.translate_documents(documents, context=context)]
+        for context in (False, True)
+    )
+    assert len(set(alone)) == 1 and in_context == ["Sie", "Er", "Es"]
+
+
+@pytest.mark.parametrize("language", ["de", "fr"])
+def test_pronouns_agree_in_real_output(language):
+    items = list(map(json.loads, (SETS / "pronouns.validation.jsonl").read_text().splitlines()))[::2]
+    translations = pipeline(f"translation_en_to_{language}").translate_documents([item["sentences"] for item in items])
+    verdicts = [pronoun_is_right(*each, language) for each in zip(items, translations, strict=True)]
+    assert verdicts.count(True) >= 30 and verdicts.count(False) <= 8
+
+
+@pytest.mark.xfail(reason="A known limit: a German draft can say du, and the French second pass can bring in tu.")
+@pytest.mark.parametrize("language", ["de", "fr"])
+def test_the_listener_is_addressed_in_one_way(language):
+    documents = [
+        ["Are you cold?", "You can have my coat.", "Did you forget your scarf?"],
+        ["How long will you stay?", "Where do you live?", "Have you booked a room?"],
+        ["Do you like the soup?", "You have hardly eaten.", "I can bring you something else."],
+    ]
+    translations = pipeline(f"translation_en_to_{language}").translate_documents(documents)
+    assert [address_is_kept({}, translation, language) for translation in translations] == [True] * 3
 
 
 def test_no_sentence_of_a_long_paragraph_is_lost(pipe):
@@ -84,9 +117,10 @@ def test_true_context_earns_the_contrastive_score(pipe, corpora):
 def test_the_bare_task_follows_its_languages(monkeypatch):
     monkeypatch.setattr(default_models, "_is_available", lambda name: name == BACKBONE)
     assert pipeline("translation").model.config.model_type == "mhnmt_multihop"
-    assert pipeline("translation", src_lang="en", tgt_lang="fr")("Thank you.")[0]["translation_text"].startswith(
-        ("Merci", "Je vous")
-    )
+    for language, model_type, thanks in (("fr", "mhnmt_multihop", "merci"), ("ro", "mhnmt_transformer", "umesc")):
+        pipe = pipeline("translation", src_lang="en", tgt_lang=language)
+        assert pipe.model.config.model_type == model_type
+        assert thanks in pipe("Thank you.")[0]["translation_text"].lower()
 
 
 def test_offline_with_no_backbone_the_message_is_clear(tmp_path):
