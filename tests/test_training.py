@@ -139,9 +139,6 @@ def test_distillation_adds_the_divergence_from_the_backbone(tmp_path):
     teacher = torch.distributions.Categorical(logits=model(**without(inputs, "context", "draft")).logits[real])
     divergence = torch.distributions.kl_divergence(teacher, torch.distributions.Categorical(logits=output.logits[real]))
     assert same(trainer.compute_loss(model, inputs), output.loss + 2 * divergence.mean())
-    for weight, pull in ((0.5, 2), (8, 0.25)):
-        weighted = inputs | {"loss_weights": weight * real}
-        assert same(trainer.compute_loss(model, weighted), weight * output.loss + pull * divergence.mean())
 
 
 @pytest.mark.parametrize(

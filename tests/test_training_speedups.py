@@ -87,16 +87,14 @@ def test_the_frozen_pass_follows_the_weights_and_computes_a_sentences_states_onc
     assert kept and all(known.states is kept[pair] for pair, known in frozen_pass.frozen.known.items())
 
 
-@pytest.mark.parametrize(("weight", "pull"), [(0.5, 3.0), (4.0, 0.75)])
-def test_distillation_adds_the_divergence_from_the_sentence_level_prediction(weight, pull):
+def test_distillation_adds_the_divergence_from_the_sentence_level_prediction():
     model = context_weights(adapter_rank=2, scale_output=True)
     reference, inputs = copy.deepcopy(model), inputs_for(model)
-    inputs["loss_weights"] = weight * (inputs["labels"] != -100)
     (loss := FrozenPass(model, distillation=3.0)(inputs)).backward()
     output, real = reference(**inputs), inputs["labels"] != -100
     teacher = reference(**without(inputs, "context", "draft")).logits[real].detach().softmax(-1)
     divergence = torch.nn.functional.kl_div(output.logits[real].log_softmax(-1), teacher, reduction="batchmean")
-    assert_same_step(model, reference, loss, output.loss + pull * divergence, tolerance=2e-3)
+    assert_same_step(model, reference, loss, output.loss + 3 * divergence, tolerance=2e-3)
 
 
 def test_int8_gradients_point_the_same_way():

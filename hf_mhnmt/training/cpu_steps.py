@@ -63,11 +63,6 @@ class Targets(NamedTuple):
     pull: float = 0.0  # the weight of the divergence from it
 
 
-def pulls(pull: float, factors: Tensor) -> Tensor:
-    """Each token's weight of divergence. One that the data stresses is meant to change, and is held back less."""
-    return pull / factors.clamp(min=1)
-
-
 class _ProjectedLoss(torch.autograd.Function):
     """The summed loss. Its gradients are taken on the way, a few rows at a time, so that no logits are kept."""
 
@@ -83,18 +78,17 @@ class _ProjectedLoss(torch.autograd.Function):
         for start in range(0, len(states), size):
             rows = slice(start, start + size)
             label, factor = targets.labels[rows, None], targets.factors[rows, None]
-            pull = pulls(targets.pull, factor)
             scores = project(states[rows]).log_softmax(1, torch.float32)
             losses = (1 - smoothing) * scores.gather(1, label) + smoothing * scores.mean(1, keepdim=True)
             total -= (losses * factor).sum()
             if targets.teacher is not None:
                 taught = project(targets.teacher[rows]).log_softmax(1, torch.float32)
-                total += torch.dot((taught - scores).flatten(), taught.exp_().mul_(pull).flatten())
+                total += targets.pull * torch.dot((taught - scores).flatten(), taught.exp_().flatten())
             # The prediction less the smoothed label, and less the teacher's prediction.
-            errors = scores.exp_().mul_(factor + pull).sub_(factor * smoothing / vocabulary)
+            errors = scores.exp_().mul_(factor + targets.pull).sub_(factor * smoothing / vocabulary)
             errors.scatter_add_(1, label, factor * (smoothing - 1))
             if targets.teacher is not None:
-                errors.sub_(taught)
+                errors.sub_(taught, alpha=targets.pull)
             to_states[rows] = times_transposed(errors, weight.T)
             if to_weight is not None:
                 to_weight += times_transposed(states[rows].T, errors.T)

@@ -13,7 +13,7 @@ from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallba
 from ..corpora.sampler import TokenBatchSampler
 from ..decoding.packed_model import can_pack
 from ..models.loss import IGNORED
-from .cpu_steps import projected_loss, pulls, quick_linear_layers
+from .cpu_steps import projected_loss, quick_linear_layers
 from .frozen_pass import FrozenPass, has_frozen_backbone
 from .weights import whole_model
 
@@ -123,12 +123,11 @@ class TranslationTrainer(Seq2SeqTrainer):
         if teacher is not None:
             real = inputs["labels"] != IGNORED
             student, teacher = (logits.log_softmax(-1, torch.float32) for logits in (outputs.logits, teacher))
-            weights = pulls(self.args.distillation, inputs.get("loss_weights", real).float())
-            divergence = (weights * (teacher.exp() * (teacher - student)).sum(-1))[real].sum()
+            divergence = (teacher.exp() * (teacher - student)).sum(-1)[real].sum()
             tokens = real.sum() if num_items_in_batch is None else num_items_in_batch
             if num_items_in_batch is not None and self.args.average_tokens_across_devices:
                 tokens = tokens / self.accelerator.num_processes
-            loss = loss + divergence / tokens
+            loss = loss + self.args.distillation * divergence / tokens
         return (loss, outputs) if return_outputs else _trainable(loss)
 
     @torch.no_grad()
