@@ -12,7 +12,7 @@ import polite_sentences
 import pytest
 import torch
 import written_documents
-from real_output import SETS, address_is_kept, pronoun_is_right
+from real_output import SETS, pronoun_is_right
 from tiny import ROOT
 from transformers import AutoModel, AutoModelForSeq2SeqLM, pipeline
 
@@ -22,12 +22,14 @@ from hf_mhnmt.bundled.context_weights import read_header
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.evaluation.contrastive import accuracy_scores, contrastive_outcomes
 from hf_mhnmt.models.two_pass import Observer
+from hf_mhnmt.training.initial_model import initial_model
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.translation import default_models
 
 PAIRS = ["en-de", "en-fr"]
 MAY_SHIP = {"bcontrast", "contrapro", "diabla", "europarl", "msctd", "mt_geneval", "scat", "tatoeba", "written"}
 BACKBONE = "google-t5/t5-small"
+SMOKE = ROOT / "training/recipes/smoke/multihop.yaml"
 
 
 @pytest.fixture(scope="module")
@@ -86,16 +88,29 @@ def test_pronouns_agree_in_real_output(language):
     assert verdicts.count(True) >= 30 and verdicts.count(False) <= 8
 
 
-@pytest.mark.xfail(reason="A known limit: a German draft can say du, and the French second pass can bring in tu.")
 @pytest.mark.parametrize("language", ["de", "fr"])
-def test_the_listener_is_addressed_in_one_way(language):
+def test_the_second_pass_leaves_sentences_that_need_no_context(language):
     documents = [
         ["Are you cold?", "You can have my coat.", "Did you forget your scarf?"],
         ["How long will you stay?", "Where do you live?", "Have you booked a room?"],
         ["Do you like the soup?", "You have hardly eaten.", "I can bring you something else."],
+        ["My mother kept bees.", "My grandfather built the hives.", "He was a patient man."],
     ]
-    translations = pipeline(f"translation_en_to_{language}").translate_documents(documents)
-    assert [address_is_kept({}, translation, language) for translation in translations] == [True] * 3
+    translate = pipeline(f"translation_en_to_{language}").translate_documents
+    assert translate(documents) == translate(documents, context=False)
+
+
+def test_an_article_is_not_mistaken_for_a_pronoun():
+    pipe, document = pipeline("translation_en_to_fr"), (ROOT / "examples/moving_day.txt").read_text()
+    draft, revised = (pipe(document, context=context)[0]["translation_text"] for context in (False, True))
+    articles = r"\bl[ea] \w+"
+    assert draft != revised and re.findall(articles, draft) == re.findall(articles, revised) != []
+
+
+def test_a_recipe_that_trains_it_further_frees_its_second_pass():
+    overrides = [f"model.backbone={hf_mhnmt.bundled_model('en-de')}", "model.config={}", "sentence_training=null"]
+    model, _ = initial_model(load_recipe(SMOKE, overrides), hf_mhnmt.bundled_model("en-de"), [])
+    assert model.config.revisable_tokens is None
 
 
 def test_no_sentence_of_a_long_paragraph_is_lost(pipe):

@@ -16,6 +16,8 @@ from hf_mhnmt.decoding import kernels, revision, sentence_states
 from hf_mhnmt.decoding.attending import Lookup
 from hf_mhnmt.decoding.decoder import TunedDecoder
 from hf_mhnmt.decoding.precision import with_precision
+from hf_mhnmt.decoding.search import RIVALS
+from hf_mhnmt.errors import InputError
 from hf_mhnmt.models.sentence_decoder import SentenceDecoder
 
 STACK_FORMS = [name for name in FORMS if "graph" not in name]
@@ -31,9 +33,9 @@ class Ids:
     """A codec for models that have no tokenizer."""
 
     generate_options = {}  # noqa: RUF012
-    tokenizer = type("Tokenizer", (), {"pad_token_id": 0})
+    tokenizer = type("Tokenizer", (), {"pad_token_id": 0, "unk_token_id": 2, "convert_tokens_to_ids": int})
 
-    def decode(self, ids, clean_up_spaces):
+    def decode(self, ids, clean_up_spaces=False):
         return " ".join(map(str, ids))
 
 
@@ -166,6 +168,48 @@ def test_a_token_that_the_first_pass_never_favoured_is_not_disputed(monkeypatch)
             rivals = decoder.states.known[sentence_states.draft_of(row)].rivals
             rivals.scores[:, 0] = rivals.scores[:, -1] - 100  # the draft's own tokens
         assert not disputed_positions()
+
+
+def naive_correction(model, row, revisable):
+    """Greedy, and a token at a time, through the model's own forward pass."""
+    alone, written, position = without(row, "context", "draft"), row["draft_ids"], 0
+    while position < len(written) - 1:  # the last token is cut off at the limit
+        before, now = (
+            model(**batch([inputs | {"labels": written}])).logits[0, position]
+            for inputs in (alone, row | {"draft_ids": written})
+        )
+        rivals = revisable.intersection([*before.topk(RIVALS).indices.tolist(), int(now.argmax())])
+        if written[position] in revisable and (best := max(rivals, key=now.__getitem__)) != written[position]:
+            start = torch.tensor([[model.config.decoder_start_token_id, *written[:position], best]])
+            new = model.generate(**batch([alone]), decoder_input_ids=start, max_length=13)[0, 1:].tolist()
+            written = new if position == 0 or new[position + 1] == written[position + 1] else written
+        position += 1
+    return written
+
+
+@pytest.mark.parametrize("most_bytes", [0, 2**20], ids=["forgotten", "kept"])
+def test_context_exchanges_revisable_tokens_and_the_drafting_model_writes_the_rest(most_bytes, monkeypatch):
+    monkeypatch.setattr(revision, "DISPUTE", 0.0)
+    monkeypatch.setattr(sentence_states, "MOST_BYTES", most_bytes)
+    revisable = {token for token in range(4, VOCAB) if token % 4}
+    model = talkative(multihop(**LIGHT, **T5_LIKE, revisable_tokens=list(map(str, revisable))), ending=-50)
+    decoder, rows = revising(model, num_beams=1, max_new_tokens=12, approximate=True)
+    found = [h.ids[1:12] for (h,) in decoder(rows)]
+    assert found == [naive_correction(model, row, revisable)[:11] for row in rows]
+    assert found != [row["draft_ids"][:11] for row in rows]
+    assert found != [h.ids[1:12] for (h,) in SentenceDecoder(model, Ids(), num_beams=1, max_new_tokens=12)(rows)]
+
+
+def test_revisable_tokens_apply_unless_a_precision_is_named_and_must_be_in_the_vocabulary(tokenizer):
+    def decoder(tokens, **options):
+        model = multihop(**LIGHT, vocab_size=len(tokenizer), revisable_tokens=tokens)
+        return pipeline("translation_en_to_de", model=model, tokenizer=tokenizer, **options).build_decoder()
+
+    known = tokenizer.convert_ids_to_tokens([10, 11])
+    assert decoder(known).approximate and decoder(known).revisable == {10, 11}
+    assert not decoder(known, precision="fp32").approximate and not decoder(None).approximate
+    with pytest.raises(InputError, match="'▁nowhere', which is not a token"):
+        decoder(["▁nowhere"])
 
 
 def test_states_kept_from_drafting_give_the_revision_of_generate():

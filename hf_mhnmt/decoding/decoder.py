@@ -1,7 +1,7 @@
 """The decoder that the package uses: the tuned search where it applies, and `generate()` elsewhere."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import torch
@@ -10,6 +10,7 @@ from transformers import PreTrainedModel
 from ..models.batching import Example
 from ..models.sentence_codec import SentenceCodec
 from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
+from .correction import Start, correct_drafts, revisable_ids
 from .packed_layer import SOURCE
 from .packed_model import PackedModel, by_length, can_pack, packed
 from .revision import check_drafts
@@ -42,6 +43,7 @@ class TunedDecoder(SentenceDecoder):
     ) -> None:
         super().__init__(model, codec, DEFAULT_BATCH_SIZE if batch_size is None else batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
+        self.revisable = revisable_ids(model.config, codec.tokenizer)
         self._revisions: dict[object, list[list[int]]] = {}
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
         if model.training or not can_pack(model):
@@ -89,6 +91,25 @@ class TunedDecoder(SentenceDecoder):
             # These are new sentences to draft, so little of what is known of the last ones will be asked for again.
             self.states.trim(KEPT_BETWEEN_CHUNKS)
             self._revisions.clear()
+        if self.approximate and self.revisable and all(example.get("draft_ids") for example in examples):
+            finish = partial(self._finish, settings=settings)
+            corrected = correct_drafts(self.states, examples, self.revisable, finish, self.codec.decode)
+            written = {index: [ids] for index, ids in enumerate(corrected)}
+            advance(len(written))
+        else:
+            written = self._write(examples, settings, advance)
+
+        def hypotheses(example: Example, found: list[list[int]]) -> list[Hypothesis]:
+            if not found:  # its scores were not numbers, as when fp16 overflows
+                return self._generate([example])[0]
+            ranked = (found * self.hypothesis_count)[: self.hypothesis_count]
+            return [self._hypothesis([settings.decoder_start_token_id, *ids], self._limit(example)) for ids in ranked]
+
+        return [hypotheses(example, written[index]) for index, example in enumerate(examples)]
+
+    def _write(
+        self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
+    ) -> dict[int, list[list[int]]]:
         readings = self.states.readings(examples)
         verdicts = check_drafts(self.states, examples, readings) if self.approximate else {}
         # A later round that has the same disputes as an earlier one would come to the same revision.
@@ -106,14 +127,20 @@ class TunedDecoder(SentenceDecoder):
         advance(len(written))
         written |= self._search(examples, tasks, settings, advance)
         self._revisions.update((cases[index], written[index]) for index in tasks if index in cases)
+        return written
 
-        def hypotheses(example: Example, found: list[list[int]]) -> list[Hypothesis]:
-            if not found:  # its scores were not numbers, as when fp16 overflows
-                return self._generate([example])[0]
-            ranked = (found * self.hypothesis_count)[: self.hypothesis_count]
-            return [self._hypothesis([settings.decoder_start_token_id, *ids], self._limit(example)) for ids in ranked]
-
-        return [hypotheses(example, written[index]) for index, example in enumerate(examples)]
+    def _finish(self, starts: list[Start], settings: SearchSettings) -> list[list[int]]:
+        """Without context, so that a later round with the same correction finds it done."""
+        cases = [draft_of({**start.example, "draft_ids": start.ids}) for start in starts]
+        new = {case: start for case, start in zip(cases, starts, strict=True) if case not in self._revisions}
+        examples = [start.example for start in new.values()]
+        tasks = [
+            Task(reading._replace(ids=start.ids), self._limit(start.example), start.score)
+            for start, reading in zip(new.values(), self.states.readings(examples), strict=True)
+        ]
+        found = self._search(examples, dict(enumerate(tasks)), settings, lambda count: None)
+        self._revisions.update((case, found[index]) for index, case in enumerate(new))
+        return [next(iter(self._revisions[case]), []) for case in cases]
 
     def _search(
         self,

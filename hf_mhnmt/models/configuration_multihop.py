@@ -52,6 +52,8 @@ class MultiHopConfig(TransformerConfig):
             trained needs some, or it forgets how to write the drafts that it depends on.
         revision_rounds: 1 revises each sentence once, with drafts as context. Each further round revises again the
             sentences whose context the previous round changed.
+        revisable_tokens: Tokens of the vocabulary, such as pronouns and endings. The pipeline's approximate revision
+            then only exchanges one of them for another, and the drafting model finishes the sentence.
     """
 
     model_type = "mhnmt_multihop"
@@ -74,10 +76,13 @@ class MultiHopConfig(TransformerConfig):
 
     context_dropout: float | int = 0.0
     revision_rounds: int = 1
+    revisable_tokens: list[str] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         least = {"window": 0, "sentence_encoder_layers": 1, "hop_rank": 1, "gate_rank": 1, "revision_rounds": 1}
         check_minimums(self, least)
+        if self.revisable_tokens and not (self.draft_attention and self.context_memory == "backbone"):
+            raise ValueError("revisable_tokens needs draft_attention and context_memory='backbone'.")
         super().__post_init__(**kwargs)
 
     @classmethod

@@ -31,7 +31,8 @@ class TranslationPipeline(SentencePipeline):
     It takes the options of `SentencePipeline`, and:
         precision: `auto`, `fp32`, `bf16` or `int8`. Given when the pipeline is built. `auto` is int8 for a model of
             base width or more on an x86 processor, and otherwise the format that the model was loaded in.
-        approximate: Drop hopeless beams, and revise a draft only from where context disputes it. On under int8.
+        approximate: Drop hopeless beams, and revise a draft only from where context disputes it. On under int8,
+            and under `auto` for a model that has `revisable_tokens`, as the bundled ones do.
         format: Of each string: `text` (the default), `lines`, `markdown`, `html`, `srt`, `vtt` or `po`.
         glossary: A CSV or TSV file, or a mapping from each term to its translation, or to None to keep it.
         split_sentences: False takes each string or segment as one sentence.
@@ -61,6 +62,8 @@ class TranslationPipeline(SentencePipeline):
         if decodes_in_int8(self.model, precision):
             self.options = {"int8": True, "approximate": True} | self.options
             precision = "fp32"
+        elif precision == "auto" and getattr(self.model.config, "revisable_tokens", None):
+            self.options = {"approximate": True} | self.options
         self.model: Any = with_precision(self.model, precision)
         if target:
             self.build_decoder()  # a direction that the model lacks should fail here, not at the first call

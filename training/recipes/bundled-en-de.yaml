@@ -12,6 +12,8 @@ model:
     share_hops: false  # weights for each distance make it easy to learn that the nearest noun wins
     hop_rank: 12
     revision_rounds: 3
+    # The pieces of er, sie, es, ihn and ihm. Left free, the second pass also rewords what needed no context.
+    revisable_tokens: [▁, e, er, ▁sie, ▁ihn, ▁ihm, ▁Er, ▁Sie, ▁Es, Er, Sie, E]
     dropout: 0.0
     attention_dropout: 0.0
     activation_dropout: 0.0

@@ -12,6 +12,8 @@ model:
     share_hops: false  # weights for each distance make it easy to learn that the nearest noun wins
     hop_rank: 12
     revision_rounds: 3
+    # Pronouns and participles' endings. Left free, the second pass also rewords what needed no context.
+    revisable_tokens: [il, elle, ils, elles, ▁Il, ▁Elle, ▁Ils, ▁le, ▁la, le, la, é, ée, és, ées]
     dropout: 0.0
     attention_dropout: 0.0
     activation_dropout: 0.0

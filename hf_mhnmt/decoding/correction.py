@@ -1,0 +1,59 @@
+"""Revision that keeps a draft's wording: context replaces single tokens, and the drafting model writes the rest."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from ..errors import InputError
+from ..models.batching import Example
+from .revision import check_drafts
+from .sentence_states import SentenceStates
+
+CONTEXT_INPUTS = ("draft_ids", "source_context_ids", "target_context_ids")
+
+
+class Start(NamedTuple):
+    """A translation up to its corrected token."""
+
+    example: Example  # without context
+    ids: list[int]
+    score: float
+
+
+def revisable_ids(config: Any, tokenizer: Any) -> frozenset[int]:
+    tokens = getattr(config, "revisable_tokens", None) or []
+    ids = [tokenizer.convert_tokens_to_ids(token) for token in tokens]
+    for token, id_ in zip(tokens, ids, strict=True):
+        if id_ in (None, tokenizer.unk_token_id):
+            raise InputError(f"revisable_tokens has {token!r}, which is not a token of the model's vocabulary.")
+    return frozenset(ids)
+
+
+def correct_drafts(
+    states: SentenceStates,
+    examples: Sequence[Example],
+    revisable: frozenset[int],
+    finish: Callable[[list[Start]], list[list[int]]],
+    text_of: Callable[[list[int]], str],
+) -> list[list[int]]:
+    """Replace each draft's first disputed token, `finish` the sentence, and check what follows that token again."""
+    written = [list(example["draft_ids"]) for example in examples]
+    settled = dict.fromkeys(range(len(examples)), 0)  # how many tokens stand
+    while pending := [index for index in settled if not revisable.isdisjoint(written[index][settled[index] :])]:
+        rows = [{**examples[index], "draft_ids": written[index]} for index in pending]
+        verdicts, starts = check_drafts(states, rows, states.readings(rows), revisable), {}
+        for index, verdict in zip(pending, verdicts.values(), strict=True):
+            if disputes := [dispute for dispute in verdict.disputes if dispute[0] >= settled[index]]:
+                position, token = disputes[0]
+                alone = {name: value for name, value in examples[index].items() if name not in CONTEXT_INPUTS}
+                starts[index] = Start(alone, [*written[index][:position], token], verdict.score)
+        for (index, start), ids in zip(starts.items(), finish(list(starts.values())), strict=True):
+            if ids and _fits(written[index], ids, len(start.ids) - 1, text_of):
+                written[index] = ids
+        settled = {index: len(start.ids) for index, start in starts.items()}
+    return written
+
+
+def _fits(old: list[int], new: list[int], position: int, text_of: Callable[[list[int]], str]) -> bool:
+    """Inside a sentence the next word must stay, or the token was no pronoun: "la" is an article too."""
+    opens_sentence = not any(map(str.isalnum, text_of(old[:position])))
+    return opens_sentence or text_of(old[position:]).split()[1:2] == text_of(new[position:]).split()[1:2]
