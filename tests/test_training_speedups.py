@@ -58,7 +58,7 @@ def inputs_for(model):
 FROZEN = {
     "t5": lambda: context_weights(**T5_LIKE, share_hops=False, direction="right_to_left"),
     "multilingual": lambda: context_weights(**MANY_TO_MANY, source_hops=False),
-    "concat": lambda: context_weights(context_mode="concat", identity_start=False),
+    "concat": lambda: context_weights(context_mode="concat", distance_penalty=2, identity_start=False),
     "hierarchical": lambda: context_weights(context_mode="hierarchical"),
     "own attention": lambda: context_weights(hop_rank=None, gate_rank=None),
     "on adapters": lambda: context_weights(adapter_rank=2, output_bias=True, scale_output=True),

@@ -21,6 +21,8 @@ class Start(NamedTuple):
 
 def revisable_ids(config: Any, tokenizer: Any) -> frozenset[int]:
     tokens = getattr(config, "revisable_tokens", None) or []
+    if tokens and config.context_memory != "backbone":
+        raise InputError('revisable_tokens is for a model with context_memory="backbone".')
     ids = [tokenizer.convert_tokens_to_ids(token) for token in tokens]
     for token, id_ in zip(tokens, ids, strict=True):
         if id_ in (None, tokenizer.unk_token_id):

@@ -14,7 +14,7 @@ from ..models.modeling_transformer import TransformerForConditionalGeneration
 from ..models.stack import Stack
 from .attending import Layout, Memory, can_attend_on
 from .kernels import has_fast_int8, quantised
-from .packed_layer import PackedLayer
+from .packed_layer import DRAFT, SOURCE, PackedLayer
 from .projections import Pack, Projection, merged_product
 from .scopes import Steps, WholeSentences
 
@@ -67,17 +67,30 @@ class PackedStack:
 
     def memories(self, readings: Sequence[Reading]) -> dict[int, Memory]:
         names = {name for reading in readings for name, parts in reading.memories.items() if parts}
-        null_key = getattr(self.stack.config, "null_key", False)
+        config: Any = self.stack.config
 
         def memory(name: int) -> Memory:
             parts = [reading.memories.get(name, []) for reading in readings]
             lengths = [sum(states.shape[1] for states in own) for own in parts]
-            return Memory(list(chain.from_iterable(parts)), lengths, null_key and name >= 0)
+            found = Memory(list(chain.from_iterable(parts)), lengths, name != SOURCE and config.null_key)
+            if name > DRAFT and config.context_mode == "concat":
+                rows = [_joined_bias(own, config.distance_penalty, config.null_key) for own in parts]
+                found.bias += nn.utils.rnn.pad_sequence(rows, batch_first=True).to(self.device)
+            return found
 
         return {name: memory(name) for name in names}
 
     def languages(self, readings: Sequence[Reading]) -> Languages:
         return Languages(*torch.tensor([reading.languages for reading in readings], device=self.device).unbind(1))
+
+
+def _joined_bias(sentences: Sequence[Tensor], penalty: float, null_key: bool) -> Tensor:
+    """For the positions of sentences that are read at once. One null key stands for those of them all."""
+    if not sentences:
+        return torch.zeros(1)
+    each = penalty * torch.arange(1.0 - len(sentences), 1)
+    words = each.repeat_interleave(torch.tensor([states.shape[1] for states in sentences]))
+    return torch.cat([each.logsumexp(0, keepdim=True), words]) if null_key else words
 
 
 def by_length(lengths: Sequence[int], budget: int, most: int | None = None) -> Iterator[list[int]]:

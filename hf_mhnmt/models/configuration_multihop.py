@@ -40,6 +40,7 @@ class MultiHopConfig(TransformerConfig):
         direction: `left_to_right` visits the oldest sentence first.
         context_mode: `multihop` reads one sentence a hop, `concat` all of them at once, and `hierarchical` the words
             of each and then the sentences.
+        distance_penalty: Under `concat`, what a word's attention score loses for each sentence further back that it is.
         source_hops, target_hops, draft_attention, context_gate: Each part, on or off.
         share_hops: One set of weights serves all hops of a layer.
         context_memory: What the hops read: the output of the paper's sentence `encoders`, or the `backbone`'s own
@@ -61,6 +62,7 @@ class MultiHopConfig(TransformerConfig):
     window: int = 3
     direction: Literal["left_to_right", "right_to_left"] = "left_to_right"
     context_mode: Literal["multihop", "concat", "hierarchical"] = "multihop"
+    distance_penalty: float | int = 0.0
     source_hops: bool = True
     target_hops: bool = True
     draft_attention: bool = True
@@ -81,8 +83,6 @@ class MultiHopConfig(TransformerConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         least = {"window": 0, "sentence_encoder_layers": 1, "hop_rank": 1, "gate_rank": 1, "revision_rounds": 1}
         check_minimums(self, least)
-        if self.revisable_tokens and not (self.draft_attention and self.context_memory == "backbone"):
-            raise ValueError("revisable_tokens needs draft_attention and context_memory='backbone'.")
         super().__post_init__(**kwargs)
 
     @classmethod

@@ -17,6 +17,7 @@ from .layers import Host, Residual
 from .low_rank import LowRank
 
 Cache: TypeAlias = EncoderDecoderCache | None
+Bias: TypeAlias = Tensor | None  # [b, m], added to the scores of a memory's positions
 
 
 class MemoryAttention(nn.Module):
@@ -38,10 +39,13 @@ class MemoryAttention(nn.Module):
                 }
             )
 
-    def forward(self, query: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache, slot: int) -> Tensor:
-        attention = self.attn or host.self_attn
+    def forward(
+        self, query: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache, slot: int, bias: Bias = None
+    ) -> Tensor:
+        attention, padding = self.attn or host.self_attn, padding_bias(mask, query.dtype)
         updates = None if self.updates is None else self.updates.__getitem__
-        return attention(query, padding_bias(mask, query.dtype), memory, cache, slot, updates)[0]
+        bias = padding if bias is None else padding + (bias * mask)[:, None, None]
+        return attention(query, bias, memory, cache, slot, updates)[0]
 
 
 class Hop(nn.Module):
@@ -61,10 +65,17 @@ class Hop(nn.Module):
         return (self.residual or host.self_attn_residual).enter(states)
 
     def forward(
-        self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache = None, slot: int = 0
+        self,
+        states: Tensor,
+        memory: Tensor,
+        mask: Tensor,
+        host: Host,
+        cache: Cache = None,
+        slot: int = 0,
+        bias: Bias = None,
     ) -> Tensor:
         """states [b, n, d], memory [b, m, d], mask [b, m] -> [b, n, d]"""
-        update = self.attention(self.query(states, host), memory, mask, host, cache, slot)
+        update = self.attention(self.query(states, host), memory, mask, host, cache, slot, bias)
         if self.residual is None:
             result = states + self.dropout(self.scale(update))
         else:
@@ -134,7 +145,10 @@ class ContextReader(nn.Module):
         return states
 
     def _all_at_once(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
-        return self.hops[0](states, memory.flatten(1, 2), mask.flatten(1, 2), host, cache, self._slot(host, 1))
+        present = mask.any(-1, keepdim=True).long()
+        later = present.sum(1, keepdim=True) - present.cumsum(1)  # [b, K, 1]: the sentences after each
+        bias = (-self.config.distance_penalty * later).expand_as(mask).flatten(1, 2)
+        return self.hops[0](states, memory.flatten(1, 2), mask.flatten(1, 2), host, cache, self._slot(host, 1), bias)
 
     def _words_then_sentences(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
         hop = self.hops[0]

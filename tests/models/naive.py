@@ -28,7 +28,7 @@ class Naive:
         width = self.config.d_model
         return self.weights["model.encoder.embed_tokens.weight"][ids] * math.sqrt(width) + positions(len(ids), width)
 
-    def mha(self, name, queries, memory, sees=lambda i, j: True):
+    def mha(self, name, queries, memory, sees=lambda i, j: True, bias=0):
         q, k, v = (self.linear(f"{name}.{p}_proj", x) for p, x in (("q", queries), ("k", memory), ("v", memory)))
         width = self.config.d_model // self.config.num_attention_heads
         output = torch.zeros_like(q)
@@ -36,7 +36,7 @@ class Naive:
             keys = [j for j in range(len(k)) if sees(i, j)]
             for start in range(0, self.config.d_model, width):
                 head = slice(start, start + width)
-                output[i, head] = (k[keys, head] @ q[i, head] / math.sqrt(width)).softmax(0) @ v[keys, head]
+                output[i, head] = (k[keys, head] @ q[i, head] / math.sqrt(width) + bias).softmax(0) @ v[keys, head]
         return self.linear(f"{name}.out_proj", output)
 
     def self_attention(self, layer, x, causal):
@@ -48,15 +48,16 @@ class Naive:
         update = self.linear(f"{layer}.ffn.down_proj", self.linear(f"{layer}.ffn.up_proj", x).relu())
         return self.norm(f"{layer}.ffn_residual.norm", x + update)
 
-    def att(self, hop, q, m):
-        return self.norm(f"{hop}.residual.norm", q + self.mha(f"{hop}.attention.attn", q, m))
+    def att(self, hop, q, m, bias=0):
+        return self.norm(f"{hop}.residual.norm", q + self.mha(f"{hop}.attention.attn", q, m, bias=bias))
 
     def hops_and_gate(self, layer, bypass, sentences):
         if not sentences:
             return bypass
         config, name = self.config, f"{layer}.context"
         if config.context_mode == "concat":
-            hopped = self.att(f"{name}.hops.0", bypass, torch.cat(sentences))
+            ages = torch.tensor([len(sentences) - 1 - index for index, words in enumerate(sentences) for _ in words])
+            hopped = self.att(f"{name}.hops.0", bypass, torch.cat(sentences), -config.distance_penalty * ages)
         elif config.context_mode == "hierarchical":
             summaries = torch.stack([standardise(self.mha(f"{name}.words.attn", bypass, s)) for s in sentences], 1)
             hopped = torch.cat([self.att(f"{name}.hops.0", q[None], m) for q, m in zip(bypass, summaries, strict=True)])

@@ -32,6 +32,7 @@ FORMS = {
     "multihop": lambda: multihop(),
     "multihop-separate-hops": lambda: multihop(share_hops=False, direction="right_to_left"),
     "multihop-concat": lambda: multihop(context_mode="concat", pre_norm=True),
+    "multihop-light-concat": lambda: multihop(**LIGHT, context_mode="concat", distance_penalty=0.7),
     "multihop-light-adapted": lambda: multihop(**LIGHT, adapter_rank=2),
     "multihop-hierarchical": lambda: multihop(context_mode="hierarchical"),
     "multihop-light": lambda: multihop(**LIGHT, **T5_LIKE),

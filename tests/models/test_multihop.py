@@ -42,6 +42,7 @@ def test_the_defaults_are_the_papers():
         {"direction": "right_to_left"},
         {"share_hops": False},
         {"context_mode": "concat"},
+        {"context_mode": "concat", "distance_penalty": 0.7},
         {"context_mode": "hierarchical"},
         {"context_gate": False},
         {"sentence_encoder_layers": 2},
