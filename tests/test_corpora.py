@@ -25,6 +25,7 @@ def test_distractors_fill_free_slots_and_only_interjections_follow_the_true_cont
     contexts = [Pair(f"Oh {n}" if n % 2 else f"A longer sentence, number {n}", "t") for n in range(200)]
     filled = list(with_distractors((Window("s", "t", [pair]) for pair in contexts), 3, random.Random(0)))
     assert {len(window.context) for window in filled} == {1, 2, 3}
+    assert any(window.context[:2] == [pair, ("s", "t")] for window in filled for pair in contexts)
     for true, window in zip(contexts, filled, strict=True):
         assert all(pair.source.startswith("Oh") for pair in window.context[window.context.index(true) + 1 :])
 

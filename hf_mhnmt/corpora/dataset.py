@@ -30,7 +30,7 @@ from .windows import Window, contrastive_window, document_windows, with_distract
 
 logger = logging.getLogger(__name__)
 
-CACHE_VERSION = 2  # raise it when the same settings come to give other rows
+CACHE_VERSION = 3  # raise it when the same settings come to give other rows
 CHUNK_WINDOWS = 10_000
 MAX_SENTENCE_TOKENS = 256
 

@@ -9,6 +9,7 @@ from .records import ContrastiveExample, Pair
 
 INTERJECTION_WORDS = 3
 INTERJECTION_RATE = 0.25
+BARE_RATE = 0.25  # the share of windows that get no passage, like the start of a document
 POOL_SIZE = 2000
 
 
@@ -34,22 +35,24 @@ def contrastive_window(example: ContrastiveExample, size: int) -> Window:
 
 
 def with_distractors(windows: Iterable[Window], size: int, rng: random.Random) -> Iterator[Window]:
-    """Fill some of each window's free slots with unrelated context from earlier in the stream.
+    """Fill some of each window's free slots with unrelated text from earlier in the stream.
 
-    Contrastive sets give one sentence of context, and real documents fill the window. An unrelated sentence before the
-    true context teaches that the nearest noun wins. An interjection after it teaches to look past a line without one.
+    Contrastive sets give one sentence of context, and real documents fill the window. A passage before the true
+    context, with nouns and pronouns of its own, teaches that the nearest noun wins and that an earlier pronoun is not
+    to be copied. An interjection after it teaches to look past a line without a noun.
     """
-    pool: list[Pair] = []
+    text: list[Pair] = []
     interjections: list[Pair] = []
     for window in windows:
         context = list(window.context)
         if context and len(context) < size and interjections and rng.random() < INTERJECTION_RATE:
             context.append(rng.choice(interjections))
-        if context and pool:
-            context = rng.choices(pool, k=rng.randint(0, size - len(context))) + context
+        if context and text:
+            count = 0 if rng.random() < BARE_RATE else size - len(context)
+            start = rng.randint(0, max(0, len(text) - count))
+            context = text[start : start + count] + context
         yield window._replace(context=context)
 
-        for pair in window.context:
-            for kept in [pool, interjections] if len(pair.source.split()) <= INTERJECTION_WORDS else [pool]:
-                kept.append(pair)
-                del kept[:-POOL_SIZE]
+        text += [*window.context, Pair(window.source, window.target)]
+        interjections += [pair for pair in window.context if len(pair.source.split()) <= INTERJECTION_WORDS]
+        del text[:-POOL_SIZE], interjections[:-POOL_SIZE]
