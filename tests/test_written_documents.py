@@ -6,9 +6,10 @@ import re
 
 import pytest
 import written_documents
+from everyday_pronouns import examples
 from polite_sentences import polite
 from tiny import ROOT
-from written_documents import contrasts, plain_sentences, versions_of_documents
+from written_documents import after_unrelated_nouns, contrasts, plain_sentences, versions_of_documents
 
 from hf_mhnmt import InputError
 from hf_mhnmt.corpora.records import Pair
@@ -39,6 +40,14 @@ def test_only_a_sentence_that_context_decides_is_a_contrast(tmp_path):
 def test_a_free_choice_is_no_contrast_but_keeping_to_it_is(tmp_path):
     text = "A car! | Ein {Auto/Wagen}! | Une voiture !\nWhat car? | {Welches Auto/Welcher Wagen}? | Quelle voiture ?"
     assert [example["source"] for example in contrasts(read(text, "de", tmp_path)[0])] == ["What car?"] * 2
+
+
+def test_a_marked_pronoun_is_the_same_after_every_context(tmp_path):
+    examples = list(contrasts(read(DOCUMENT, "de", tmp_path)[0])) * 5
+    found = list(after_unrelated_nouns([Pair("It snows.", "[Es] schneit."), Pair("Yes.", "Ja.")], examples))
+    assert {(e["target_context"][0], e["source"], e["correct"], *e["incorrect"]) for e in found} == {
+        (context, "It snows.", "Es schneit.", "Er schneit.") for context in ("Nimm die Tasse.", "Nimm den Teller.")
+    }
 
 
 @pytest.mark.parametrize("line", ["Yes. | Ja.", "{Yes/No. | Ja. | Oui.", "{A/B/C} | Ja. | Oui.", "{A} | Ja. | Oui."])
@@ -77,3 +86,14 @@ def test_only_sentences_that_are_polite_or_address_nobody_are_kept():
         Pair("Thanks for the letter.", "Danke für deinen Brief."),
     ]
     assert polite([*dropped, *kept], "de") == kept
+
+
+def test_an_everyday_pronoun_gets_a_rival_if_it_has_context_and_stands_for_no_person():
+    document = [
+        Pair("It is late.", "Il est tard."),
+        Pair("They know it is.", "Ils savent qu'il l'est."),
+        Pair("He knows it.", "Il le sait."),
+        Pair("There is a mile to go.", "Il reste un mille."),
+    ]
+    (only,) = examples(document, "fr")
+    assert (only["target_context"], only["incorrect"]) == (["Il est tard."], ["Elles savent qu'elle l'est."])

@@ -4,9 +4,11 @@ python training/written_documents.py runs/written
 
 A line is one sentence: `English | German | French`. A blank line ends a document. `{a/b/c}` is a choice, and a document
 has as many versions as its choices have parts: the first version takes the first part of each, and so on.
+`[Es]` marks a pronoun that refers to no noun, and so stays the same after any context.
 """
 
 import json
+import random
 import re
 import sys
 from collections import defaultdict
@@ -22,6 +24,9 @@ from hf_mhnmt.errors import InputError
 FOLDER = Path(__file__).parent / "written"
 LANGUAGES = ("en", "de", "fr")
 CHOICE = re.compile(r"\{([^{}]*)\}")
+MARK = re.compile(r"\[(\w+)\]")
+RIVALS = {"Es": "Er", "es": "sie", "Il": "Elle", "il": "elle", "Ils": "Elles", "ils": "elles", "le": "la"}
+CONTEXTS_A_SENTENCE = 10
 
 
 def versions_of_documents(path: Path, language: str) -> Iterator[list[Document]]:
@@ -66,6 +71,15 @@ def contrasts(versions: list[Document]) -> Iterator[dict[str, Any]]:
                 }
 
 
+def after_unrelated_nouns(sentences: Document, examples: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Each sentence with a marked pronoun, after the contexts of several `examples`."""
+    rng = random.Random(0)
+    for source, target in sentences:
+        for example in rng.sample(examples, CONTEXTS_A_SENTENCE) if MARK.search(target) else ():
+            rival = MARK.sub(lambda mark: RIVALS[mark[1]], target)
+            yield example | {"source": source, "correct": MARK.sub(r"\1", target), "incorrect": [rival]}
+
+
 def plain_sentences(versions: list[Document]) -> Iterator[Pair]:
     """One version of each sentence that can be translated alone."""
     for pairs in zip(*versions, strict=True):
@@ -76,7 +90,7 @@ def plain_sentences(versions: list[Document]) -> Iterator[Pair]:
 def corpora(language: str) -> dict[str, list[dict[str, Any]]]:
     """By the first word of a file's name: contrastive examples if it has choices, and otherwise its documents.
 
-    `sentences` has the plain sentences of the files with choices.
+    `sentences` has the plain sentences of the files with choices, and `impersonal` borrows the contexts of `things`.
     """
 
     def row(pair: Pair) -> dict[str, Any]:
@@ -85,13 +99,15 @@ def corpora(language: str) -> dict[str, list[dict[str, Any]]]:
     rows: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for path in sorted(FOLDER.glob("*.txt")):
         name, documents = path.stem.partition("-")[0], list(versions_of_documents(path, language))
-        if any(len(versions) > 1 for versions in documents):
+        if name == "impersonal":
+            impersonal = [pair for (only,) in documents for pair in only]
+        elif any(len(versions) > 1 for versions in documents):
             rows[name] += [example for versions in documents for example in contrasts(versions)]
             rows["sentences"] += [row(pair) for versions in documents for pair in plain_sentences(versions)]
         else:
             numbered = enumerate(documents)
             rows[name] += [{"doc_id": f"{path.stem}-{i}", **row(pair)} for i, (only,) in numbered for pair in only]
-    return rows
+    return rows | {"impersonal": list(after_unrelated_nouns(impersonal, rows["things"]))}
 
 
 def main(output: Path) -> None:
