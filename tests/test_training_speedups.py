@@ -12,6 +12,7 @@ from hf_mhnmt.models.low_rank import adapter_parameters
 from hf_mhnmt.training import cpu_steps
 from hf_mhnmt.training.cpu_steps import projected_loss, quick_linear_layers
 from hf_mhnmt.training.frozen_pass import FrozenPass, has_frozen_backbone
+from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
 
 
 def assert_same_step(model, reference, loss, expected, tolerance=1e-4):
@@ -120,3 +121,15 @@ def test_the_frozen_pass_applies_dropout(kind):
     model = context_weights(**{kind: 0.5})
     frozen_pass, inputs = FrozenPass(model), inputs_for(model)
     assert len({frozen_pass(inputs).item() for _ in range(5)}) > 1
+
+
+@pytest.mark.parametrize(("options", "is_slowed"), [({"scale_attention": False}, True), ({}, False)])
+def test_unscaled_hop_scores_learn_more_slowly(options, is_slowed, tmp_path):
+    model = context_weights(**options)
+    arguments = TranslationTrainingArguments(tmp_path, learning_rate=0.1, use_cpu=True)
+    groups = TranslationTrainer(model, arguments).create_optimizer().param_groups
+    rates = {weight: group["lr"] for group in groups for weight in group["params"]}
+    slow = 0.1 / model.model.decoder.layers[0].self_attn.head_dim ** 0.5 if is_slowed else 0.1
+    for name, weight in model.named_parameters():
+        makes_scores = ".updates.q_proj" in name or ".updates.k_proj" in name
+        assert rates.get(weight) == (pytest.approx(slow if makes_scores else 0.1) if weight.requires_grad else None)

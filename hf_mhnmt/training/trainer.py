@@ -15,6 +15,7 @@ from ..decoding.packed_model import can_pack
 from ..models.loss import IGNORED
 from .cpu_steps import projected_loss, quick_linear_layers
 from .frozen_pass import FrozenPass, has_frozen_backbone
+from .score_rate import slow_down_scores
 from .weights import whole_model
 
 
@@ -75,6 +76,13 @@ class TranslationTrainer(Seq2SeqTrainer):
         if self._is_plain_on_cpu and is_alone and has_frozen_backbone(self.model):
             self._frozen = _KeepFrozenPass()
             self.add_callback(self._frozen)
+
+    def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
+        is_new = self.optimizer is None
+        optimizer = super().create_optimizer(*args, **kwargs)
+        if is_new:
+            slow_down_scores(optimizer, self.model)
+        return optimizer
 
     def training_step(self, model: nn.Module, *args: Any, **kwargs: Any) -> Tensor:
         with quick_linear_layers(model) if self._is_plain_on_cpu and not self._frozen else nullcontext():

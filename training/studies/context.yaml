@@ -10,13 +10,21 @@ runs:
   multi-hop: {train: []}
   t5-small: {model: google-t5/t5-small}
   no-context: {train: [model.architecture=transformer, model.config.adapter_rank=11]}
-  joined:
+  joined: &joined
     train:
       - model.architecture=transformer
       - model.config.adapter_rank=11
       - data.max_sentence_tokens=192
       - training.batch_tokens=900
     joined: {window: 1, separator: " | "}
+  joined-slower:
+    <<: *joined
+    train:
+      - model.architecture=transformer
+      - model.config.adapter_rank=11
+      - data.max_sentence_tokens=192
+      - training.batch_tokens=900
+      - training.learning_rate=2e-3
   window-0: {train: [model.config.window=0]}
   window-1: {train: [model.config.window=1]}
   window-2: {train: [model.config.window=2]}
