@@ -9,8 +9,9 @@ model:
   config:
     adapter_rank: 16
     window: 3
-    share_hops: false  # weights for each distance make it easy to learn that the nearest noun wins
-    hop_rank: 12
+    context_mode: concat  # it beats one hop a sentence in docs/results.md
+    distance_penalty: 1.0
+    hop_rank: 24
     revision_rounds: 3
     # The pieces of er, sie, es, ihn and ihm. Left free, the second pass also rewords what needed no context.
     revisable_tokens: [▁, e, er, ▁sie, ▁ihn, ▁ihm, ▁Er, ▁Sie, ▁Es, Er, Sie, E]
@@ -39,9 +40,13 @@ data:
       weight: 0.03
       contrast_weight: 8
     - {<<: *contrastive, path: runs/written/things.en-de.jsonl}
+    - {<<: *contrastive, path: runs/written/impersonal.en-de.jsonl, repeat: 1}
     - {<<: *contrastive, path: runs/written/people.en-de.jsonl, repeat: 1, distractors: false, contrast_weight: 4}
     - {<<: *contrastive, path: runs/written/words.en-de.jsonl, repeat: 1, weight: 0.1, contrast_weight: 3}
     - {<<: *contrastive, path: $MHNMT_DATA/mt_geneval/contrastive_validation.en-de.jsonl.gz, distractors: false}
+    - {<<: *contrastive, path: runs/everyday/bcontrast.en-de.jsonl, distractors: false}
+    - {<<: *contrastive, path: runs/everyday/europarl.en-de.jsonl, distractors: false}
+    - {<<: *contrastive, path: runs/everyday/msctd.en-de.jsonl, distractors: false, repeat: 1}
     # With no weight, a corpus only teaches the second pass to leave ordinary text as it is.
     - {path: runs/written/concise.en-de.jsonl, weight: 0}
     - {path: runs/written/spoken.en-de.jsonl, weight: 0}
@@ -58,16 +63,16 @@ sentence_training:
   learning_rate: 2e-3
 
 training:
-  num_train_epochs: 0.9
+  num_train_epochs: 0.72
   batch_tokens: 500
-  learning_rate: 6e-3
+  learning_rate: 7e-3
   lr_scheduler_type: linear
   warmup_steps: 20
   distillation: 1.0
   frozen_int8: true
   use_cpu: true
   logging_steps: 25
-  save_steps: 400
+  save_steps: 250
 
 card:
   license: apache-2.0

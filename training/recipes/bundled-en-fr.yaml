@@ -9,8 +9,9 @@ model:
   config:
     adapter_rank: 16
     window: 3
-    share_hops: false  # weights for each distance make it easy to learn that the nearest noun wins
-    hop_rank: 12
+    context_mode: concat  # it beats one hop a sentence in docs/results.md
+    distance_penalty: 1.0
+    hop_rank: 24
     revision_rounds: 3
     # Pronouns and participles' endings. Left free, the second pass also rewords what needed no context.
     revisable_tokens: [il, elle, ils, elles, ▁Il, ▁Elle, ▁Ils, ▁le, ▁la, le, la, é, ée, és, ées]
@@ -36,9 +37,13 @@ data:
       weight: 0.03
       contrast_weight: 8
     - {<<: *contrastive, path: runs/written/things.en-fr.jsonl}
+    - {<<: *contrastive, path: runs/written/impersonal.en-fr.jsonl, repeat: 2}
     - {<<: *contrastive, path: runs/written/people.en-fr.jsonl, repeat: 1, distractors: false, contrast_weight: 4}
     - {<<: *contrastive, path: runs/written/words.en-fr.jsonl, repeat: 1, weight: 0.1, contrast_weight: 3}
     - {<<: *contrastive, path: $MHNMT_DATA/mt_geneval/contrastive_validation.en-fr.jsonl.gz, distractors: false}
+    - {<<: *contrastive, path: runs/everyday/scat.en-fr.jsonl, distractors: false}
+    - {<<: *contrastive, path: runs/everyday/diabla.en-fr.jsonl, distractors: false, repeat: 4}
+    - {<<: *contrastive, path: runs/everyday/europarl.en-fr.jsonl, distractors: false, repeat: 1, fraction: 0.6}
     # With no weight, a corpus only teaches the second pass to leave ordinary text as it is.
     - {path: runs/written/concise.en-fr.jsonl, weight: 0}
     - {path: runs/written/spoken.en-fr.jsonl, weight: 0}
@@ -55,16 +60,16 @@ sentence_training:
   learning_rate: 2e-3
 
 training:
-  num_train_epochs: 0.72
+  num_train_epochs: 0.5
   batch_tokens: 500
-  learning_rate: 6e-3
+  learning_rate: 7e-3
   lr_scheduler_type: linear
   warmup_steps: 20
   distillation: 1.0
   frozen_int8: true
   use_cpu: true
   logging_steps: 25
-  save_steps: 400
+  save_steps: 250
 
 card:
   license: apache-2.0
