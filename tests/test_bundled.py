@@ -7,7 +7,9 @@ import subprocess
 import sys
 from itertools import islice
 from pathlib import Path
+from unittest.mock import Mock
 
+import everyday_pronouns
 import polite_sentences
 import pytest
 import torch
@@ -20,6 +22,8 @@ import hf_mhnmt
 from hf_mhnmt.bundled import assembly
 from hf_mhnmt.bundled.context_weights import read_header
 from hf_mhnmt.corpora.corpus import Corpus
+from hf_mhnmt.decoding import correction
+from hf_mhnmt.decoding.revision import Verdict
 from hf_mhnmt.evaluation.contrastive import accuracy_scores, contrastive_outcomes
 from hf_mhnmt.models.two_pass import Observer
 from hf_mhnmt.training.initial_model import initial_model
@@ -43,6 +47,7 @@ def test_the_weights_are_small_and_come_from_the_committed_recipe(pair, corpora,
     monkeypatch.chdir(tmp_path)
     written_documents.main(Path("runs/written"))
     polite_sentences.main(Path("runs/written"), corpora.resolve(), Path("runs/polite"))
+    everyday_pronouns.main(corpora.resolve(), Path("runs/everyday"))
     weights = ROOT / f"hf_mhnmt/bundled/{pair}.safetensors"
     recipe, header = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml"), read_header(weights)
     assert header["backbone"] == recipe.model.backbone and recipe.model.config.items() <= header["config"].items()
@@ -50,7 +55,8 @@ def test_the_weights_are_small_and_come_from_the_committed_recipe(pair, corpora,
 
     paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
     assert all(Corpus(path, *pair.split("-")).check() for path in paths if path.parent.name == "written")
-    origins = {path.parent.name for path in paths} - {"polite"} | {*polite_sentences.PUBLIC[pair[-2:]]}
+    origins = {path.name.split(".")[0] if path.parent.name == "everyday" else path.parent.name for path in paths}
+    origins = origins - {"polite"} | {*polite_sentences.PUBLIC[pair[-2:]]}
     assert origins <= MAY_SHIP and not any("test" in path.name for path in paths)
 
 
@@ -98,6 +104,21 @@ def test_the_second_pass_leaves_sentences_that_need_no_context(language):
     ]
     translate = pipeline(f"translation_en_to_{language}").translate_documents
     assert translate(documents) == translate(documents, context=False)
+
+
+def test_a_word_that_starts_with_the_same_token_as_a_pronoun_is_not_revised(pipe, monkeypatch):
+    drafts, (sie, end) = pipe.tokenizer(["Etwas fehlt.", "er fehlt."]).input_ids, pipe.tokenizer("Sie").input_ids
+    assert drafts[0][0] == drafts[1][0]
+    dispute = Verdict(0, 0.0, ((0, sie),))
+    monkeypatch.setattr(correction, "check_drafts", lambda _, rows, *rest: dict.fromkeys(range(len(rows)), dispute))
+    revised = correction.correct_drafts(
+        Mock(),
+        [{"draft_ids": ids} for ids in drafts],
+        correction.revisable_ids(pipe.model.config, pipe.tokenizer),
+        finish=lambda starts: [[*start.ids, end] for start in starts],
+        text_of=pipe.tokenizer.decode,
+    )
+    assert revised == [drafts[0], [sie, end]]
 
 
 def test_an_article_is_not_mistaken_for_a_pronoun():

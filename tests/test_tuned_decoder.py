@@ -179,7 +179,8 @@ def naive_correction(model, row, revisable):
             for inputs in (alone, row | {"draft_ids": written})
         )
         rivals = revisable.intersection([*before.topk(RIVALS).indices.tolist(), int(now.argmax())])
-        if written[position] in revisable and (best := max(rivals, key=now.__getitem__)) != written[position]:
+        best = max(rivals, key=now.__getitem__, default=written[position])
+        if written[position] in revisable and now[best] > now[written[position]] + revision.CLEAR_LEAD:
             start = torch.tensor([[model.config.decoder_start_token_id, *written[:position], best]])
             new = model.generate(**batch([alone]), decoder_input_ids=start, max_length=13)[0, 1:].tolist()
             written = new if position == 0 or new[position + 1] == written[position + 1] else written
@@ -190,6 +191,7 @@ def naive_correction(model, row, revisable):
 @pytest.mark.parametrize("most_bytes", [0, 2**20], ids=["forgotten", "kept"])
 def test_context_exchanges_revisable_tokens_and_the_drafting_model_writes_the_rest(most_bytes, monkeypatch):
     monkeypatch.setattr(revision, "DISPUTE", 0.0)
+    monkeypatch.setattr(revision, "CLEAR_LEAD", 0.05)
     monkeypatch.setattr(sentence_states, "MOST_BYTES", most_bytes)
     revisable = {token for token in range(4, VOCAB) if token % 4}
     model = talkative(multihop(**LIGHT, **T5_LIKE, revisable_tokens=list(map(str, revisable))), ending=-50)

@@ -44,7 +44,12 @@ def correct_drafts(
         rows = [{**examples[index], "draft_ids": written[index]} for index in pending]
         verdicts, starts = check_drafts(states, rows, states.readings(rows), revisable), {}
         for index, verdict in zip(pending, verdicts.values(), strict=True):
-            if disputes := [dispute for dispute in verdict.disputes if dispute[0] >= settled[index]]:
+            disputes = [
+                (position, token)
+                for position, token in verdict.disputes
+                if position >= settled[index] and _first_visible(written[index][position:], text_of) in revisable
+            ]
+            if disputes:
                 position, token = disputes[0]
                 alone = {name: value for name, value in examples[index].items() if name not in CONTEXT_INPUTS}
                 starts[index] = Start(alone, [*written[index][:position], token], verdict.score)
@@ -53,6 +58,11 @@ def correct_drafts(
                 written[index] = ids
         settled = {index: len(start.ids) for index, start in starts.items()}
     return written
+
+
+def _first_visible(ids: list[int], text_of: Callable[[list[int]], str]) -> int | None:
+    """A bare space is a token, and starts other words than "er": it is revisable only with what it starts."""
+    return next((id_ for id_ in ids if text_of([id_]).strip()), None)
 
 
 def _fits(old: list[int], new: list[int], position: int, text_of: Callable[[list[int]], str]) -> bool:

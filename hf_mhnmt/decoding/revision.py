@@ -15,6 +15,8 @@ from .settings import SearchSettings
 DISPUTE = 1.0
 # A token so far behind in the first pass comes from tokenising the draft's text again, and is left alone.
 FAR_BEHIND = 1.5
+# One revisable token replaces another only if it is so far ahead: closer calls were wrong as often as right.
+CLEAR_LEAD = 0.75
 _ANY_TOKEN = SearchSettings(decoder_start_token_id=0)
 
 
@@ -53,7 +55,7 @@ def check_drafts(
         disputed = (now - before > DISPUTE) & (before <= FAR_BEHIND)
         if revisable:
             may_change = torch.isin(tokens, revisable_ids)
-            disputed &= may_change[:, :1] & may_change[:, 1:]
+            disputed &= may_change[:, :1] & may_change[:, 1:] & (now > CLEAR_LEAD)
         lead, places = now.where(disputed, 0).max(1)
         positions = (lead > 0).nonzero()[:, 0]
         disputes = tuple(zip(positions.tolist(), tokens[positions, places[positions] + 1].tolist(), strict=True))
