@@ -17,6 +17,7 @@ from hf_mhnmt.corpora.dataset import DatasetBuilder, Selection
 from hf_mhnmt.corpora.drafts import DraftStore
 from hf_mhnmt.models.low_rank import adapter_parameters
 from hf_mhnmt.models.sentence_decoder import SentenceDecoder
+from hf_mhnmt.training.arguments import training_arguments
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
 
@@ -69,6 +70,31 @@ def test_a_sentence_stage_of_adapters_goes_into_the_context_file(train_context, 
         assert all(torch.equal(trained[name], value) for name, value in weights.items())
     assert read_header(file)["backbone"] == str(smoke_transformer)
     assert all(torch.equal(trained[name], value) for name, value in assemble(file)[0].state_dict().items())
+
+
+def test_adapter_strength_interpolates_the_weights_that_the_context_stage_starts_from(train_context):
+    settings = ["model.config.adapter_rank=2", "sentence_training.max_steps=2", "training.max_steps=1"]
+    models = (
+        train_context("full", *settings),
+        train_context("part", *settings, "sentence_training.adapter_strength=0.25"),
+    )
+    full, part = (
+        torch.cat([m.adapter(torch.eye(m.in_features)).flatten() for m in model.modules() if hasattr(m, "adapter")])
+        for model in models
+    )
+    assert full.any() and torch.allclose(part, full / 4)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["training.adapter_strength=0.5"], "belongs to a sentence-level stage"),
+        (["training.adapter_strength=2", "model.config={adapter_rank: 2}"], "must be above 0, and at most 1"),
+    ],
+)
+def test_adapter_strength_is_a_share_of_adapters(settings, message):
+    with pytest.raises(InputError, match=message):
+        training_arguments(load_recipe(SMOKE, ["model.backbone=a/b", *settings]), "bleu")
 
 
 @pytest.mark.parametrize("memory", ["backbone", "encoders"])

@@ -32,6 +32,11 @@ def training_arguments(recipe: Recipe, metric: str, section: str = "training") -
         "distillation needs a multi-hop model with a frozen backbone": (
             settings.get("distillation") and not recipe.model.is_frozen
         ),
+        "adapter_strength belongs to a sentence-level stage that has model.config.adapter_rank": (
+            "adapter_strength" in settings
+            and (not recipe.model.adds_adapters or recipe.model.architecture == "multihop")
+        ),
+        "adapter_strength must be above 0, and at most 1": not 0 < settings.get("adapter_strength", 1) <= 1,
         "eval_strategy needs data.validation": settings.get("eval_strategy", "no") != "no" and not validates,
         "early_stopping_patience needs data.validation and an eval_strategy": stops_early and not validates,
         "average_checkpoints needs checkpoints, and save_strategy is no": averages

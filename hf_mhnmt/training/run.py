@@ -31,7 +31,7 @@ from .output_folder import SENTENCE_MODEL, check_folder, final_files, is_finishe
 from .recipe import CorpusSection, Recipe
 from .resuming import fit
 from .trainer import TranslationTrainer
-from .weights import finished_checkpoints, load_average, whole_model
+from .weights import finished_checkpoints, load_average, scale_adapters, whole_model
 
 logger = logging.getLogger(__name__)
 
@@ -111,6 +111,7 @@ class _Stage:
             averaged = on_main_process(lambda: finished_checkpoints(checkpoints))[-arguments.average_checkpoints :]
             logger.info(f"Averaging the last {len(averaged)} checkpoints.")
             load_average(model, averaged)
+        scale_adapters(model, arguments.adapter_strength)
         self._write_card(model, self._validate(model, num_beams=None))
         if is_main_process():
             self._save(model, trainer)

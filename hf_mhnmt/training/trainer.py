@@ -35,6 +35,7 @@ class TranslationTrainingArguments(Seq2SeqTrainingArguments):
     frozen_int8: bool = _option(False, "On a CPU, multiply by the weights of a frozen backbone in 8 bits.")
     early_stopping_patience: int | None = _option(None, "Stop after so many validations with no improvement.")
     average_checkpoints: int = _option(1, "The final model is the mean of so many last checkpoints.")
+    adapter_strength: float = _option(1.0, "The final model keeps this share of what its adapters have learnt.")
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Weights from several places made into one model: from shards on many devices, or from many checkpoints."""
+"""Weights from several places made into one model: from shards, from checkpoints, or from a backbone and adapters."""
 
 import copy
 import json
@@ -9,6 +9,8 @@ from typing import Any
 import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM
+
+from ..models.low_rank import AdaptedLinear
 
 
 def whole_model(model: Any) -> Any:
@@ -44,3 +46,11 @@ def load_average(model: torch.nn.Module, checkpoints: Sequence[Path]) -> None:
     missing, _ = model.load_state_dict({name: total / len(checkpoints) for name, total in sums.items()}, strict=False)
     if unsaved := set(missing) - {"lm_head.weight"}:  # a tied head is not saved
         raise OSError(f"The checkpoints in {checkpoints[0].parent} lack {min(unsaved)}, so they cannot be averaged.")
+
+
+@torch.no_grad()
+def scale_adapters(model: torch.nn.Module, strength: float) -> None:
+    """Interpolate between the backbone's weights and the adapted ones (Wortsman et al. 2022)."""
+    for module in model.modules():
+        if isinstance(module, AdaptedLinear):
+            module.adapter.up.weight *= strength
