@@ -121,6 +121,20 @@ def test_a_word_that_starts_with_the_same_token_as_a_pronoun_is_not_revised(pipe
     assert revised == [drafts[0], [sie, end]]
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "position", "fits"),
+    [
+        ("▁Es ▁ist ▁gut", "▁ E s ▁war ▁gut", 0, False),
+        ("▁Ja , ▁ e s ▁ist", "▁Ja , ▁Es ▁ist", 2, False),
+        ("▁Ja , ▁ e s ▁ist", "▁Ja , ▁sie ▁ist", 2, True),
+        ("▁Ja , ▁ e s ▁ist", "▁Ja , ▁ er ▁ist", 3, True),
+    ],
+)
+def test_a_correction_must_change_its_word_and_not_only_the_tokens(pipe, old, new, position, fits):
+    ids = (pipe.tokenizer.convert_tokens_to_ids(tokens.split()) for tokens in (old, new))
+    assert correction._fits(*ids, position, pipe.tokenizer.decode) is fits
+
+
 def test_an_article_is_not_mistaken_for_a_pronoun():
     pipe, document = pipeline("translation_en_to_fr"), (ROOT / "examples/moving_day.txt").read_text()
     draft, revised = (pipe(document, context=context)[0]["translation_text"] for context in (False, True))

@@ -66,6 +66,10 @@ def _first_visible(ids: list[int], text_of: Callable[[list[int]], str]) -> int |
 
 
 def _fits(old: list[int], new: list[int], position: int, text_of: Callable[[list[int]], str]) -> bool:
-    """Inside a sentence the next word must stay, or the token was no pronoun: "la" is an article too."""
+    """The token's word must change. Inside a sentence the next must stay, or it was no pronoun: "la" is an article."""
+    is_space = not text_of([old[position]]).strip()
+    words = len(text_of(old[: position + 1 + is_space]).split())
+    if text_of(old).lower().split()[:words] == text_of(new).lower().split()[:words]:
+        return False  # other tokens for the same word
     opens_sentence = not any(map(str.isalnum, text_of(old[:position])))
     return opens_sentence or text_of(old[position:]).split()[1:2] == text_of(new[position:]).split()[1:2]
