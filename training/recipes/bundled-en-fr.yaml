@@ -58,6 +58,7 @@ sentence_training:
   num_train_epochs: 1
   batch_tokens: 800
   learning_rate: 2e-3
+  adapter_strength: 0.5  # about 1 BLEU better than 1.0 on TED's other talks
 
 training:
   num_train_epochs: 0.5
