@@ -41,23 +41,23 @@ def pipe():
     return pipeline("translation_en_to_de")
 
 
-@pytest.mark.parametrize("pair", PAIRS)
-def test_the_weights_are_small_and_come_from_the_committed_recipe(pair, corpora, tmp_path, monkeypatch):
+def test_the_weights_are_small_and_come_from_the_committed_recipes(corpora, tmp_path, monkeypatch):
     monkeypatch.setenv("MHNMT_DATA", str(corpora.resolve()))
     monkeypatch.chdir(tmp_path)
     written_documents.main(Path("runs/written"))
     polite_sentences.main(Path("runs/written"), corpora.resolve(), Path("runs/polite"))
     everyday_pronouns.main(corpora.resolve(), Path("runs/everyday"))
-    weights = ROOT / f"hf_mhnmt/bundled/{pair}.safetensors"
-    recipe, header = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml"), read_header(weights)
-    assert header["backbone"] == recipe.model.backbone and recipe.model.config.items() <= header["config"].items()
-    assert weights.stat().st_size < 10_000_000
+    for pair in PAIRS:
+        weights = ROOT / f"hf_mhnmt/bundled/{pair}.safetensors"
+        recipe, header = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml"), read_header(weights)
+        assert header["backbone"] == recipe.model.backbone and recipe.model.config.items() <= header["config"].items()
+        assert weights.stat().st_size < 10_000_000
 
-    paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
-    assert all(Corpus(path, *pair.split("-")).check() for path in paths if path.parent.name == "written")
-    origins = {path.name.split(".")[0] if path.parent.name == "everyday" else path.parent.name for path in paths}
-    origins = origins - {"polite"} | {*polite_sentences.PUBLIC[pair[-2:]]}
-    assert origins <= MAY_SHIP and not any("test" in path.name for path in paths)
+        paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
+        assert all(Corpus(path, *pair.split("-")).check() for path in paths if path.parent.name == "written")
+        origins = {path.name.split(".")[0] if path.parent.name == "everyday" else path.parent.name for path in paths}
+        origins = origins - {"polite"} | {*polite_sentences.PUBLIC[pair[-2:]]}
+        assert origins <= MAY_SHIP and not any("test" in path.name for path in paths)
 
 
 def test_the_folder_is_an_ordinary_checkpoint_that_is_assembled_once(monkeypatch):
