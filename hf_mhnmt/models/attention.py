@@ -87,13 +87,18 @@ class Attention(nn.Module):
             elif cache is not None:
                 key, value = _store_memory(cache, slot, key, value)
 
-        attend = ALL_ATTENTION_FUNCTIONS.get_interface(self.config._attn_implementation, eager_attention_forward)
-        dropout = self.config.attention_dropout if self.training else 0.0
         query = heads("q_proj", hidden_states)
-        output, weights = attend(
-            self, query, key, value, bias.to(query.dtype), scaling=self.scaling, dropout=dropout, is_causal=False
-        )
+        output, weights = self.attend(query, key, value, bias.to(query.dtype))
         return project("out_proj", output.flatten(2)) if projected else output.flatten(2), weights
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> tuple[Tensor, Tensor | None]:
+        """[b, h, n or m, head_dim] -> [b, n, h, head_dim], and the weights under eager attention."""
+        implementation, dropout = self.config._attn_implementation, self.config.attention_dropout * self.training
+        if implementation == "sdpa" and query.is_cpu and query.dtype == torch.bfloat16 and query.requires_grad:
+            # There the fused kernel's backward pass is up to six times slower than plain products.
+            return eager_attention_forward(self, query, key, value, bias, self.scaling, dropout)[0], None
+        attend = ALL_ATTENTION_FUNCTIONS.get_interface(implementation, eager_attention_forward)
+        return attend(self, query, key, value, bias, scaling=self.scaling, dropout=dropout, is_causal=False)
 
 
 class MemoryLayer(DynamicLayer):

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from transformers.cache_utils import Cache
-from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
 
-from .attention import Attention, eager_attention_forward
+from .attention import Attention
 from .positions import sinusoids
 
 
@@ -73,7 +72,5 @@ class RelativeAttention(Attention):
         bias = (bias + _by_key(by_distance)).to(key.dtype)
         query = (query + terms.content_query).to(key.dtype)
 
-        attend = ALL_ATTENTION_FUNCTIONS.get_interface(self.config._attn_implementation, eager_attention_forward)
-        dropout = self.config.attention_dropout if self.training else 0.0
-        output, weights = attend(self, query, key, value, bias, scaling=self.scaling, dropout=dropout, is_causal=False)
+        output, weights = self.attend(query, key, value, bias)
         return self.out_proj(output.flatten(2)), weights
