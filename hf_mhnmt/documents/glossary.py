@@ -63,14 +63,19 @@ def _in_case_of(found: str, term: str, translation: str) -> str:
     return translation[0].upper() + translation[1:] if found[0].isupper() and term[0].islower() else translation
 
 
-def load_glossary(glossary: "Glossary | Mapping[str, str | None] | str | PathLike[str]") -> Glossary:
+def load_glossary(
+    glossary: "Glossary | Mapping[str, str | None] | str | PathLike[str]",
+    source_language: str,
+    target_language: str | None,
+    encoding: str | None = None,
+) -> Glossary:
     if isinstance(glossary, Glossary):
         return glossary
-    return Glossary(glossary if isinstance(glossary, Mapping) else _read_terms(Path(glossary)))
+    return Glossary(glossary if isinstance(glossary, Mapping) else _read_terms(Path(glossary), encoding))
 
 
-def _read_terms(path: Path) -> dict[str, str | None]:
-    rows = list(_rows(decode(read_bytes(path, MAX_GLOSSARY_BYTES), str(path), language="en").text, path))
+def _read_terms(path: Path, encoding: str | None) -> dict[str, str | None]:
+    rows = list(_rows(decode(read_bytes(path, MAX_GLOSSARY_BYTES), str(path), encoding, language="en").text, path))
     first = min((next(index for index, cell in enumerate(cells) if cell) for _, cells in rows), default=0)
     columns = first, first + 1
     for index, (_, cells) in enumerate(rows[:_LAST_HEADER_ROW]):
