@@ -1,19 +1,35 @@
 """Write a file or a folder so that it is either whole or absent."""
 
+import glob
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from .errors import InputError
 
+ABANDONED_SECONDS = 600  # a scratch file that nobody has touched for so long was left by a killed process
+
 
 def _beside(path: Path) -> Path:
+    """A new scratch name."""
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.part")
+
+
+def _remove_abandoned(path: Path) -> None:
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.part"):
+        with suppress(OSError):
+            if max(each.stat().st_mtime for each in (scratch, *scratch.glob("*"))) > time.time() - ABANDONED_SECONDS:
+                continue
+            if scratch.is_dir():
+                shutil.rmtree(scratch)
+            else:
+                scratch.unlink()
 
 
 @contextmanager
@@ -29,6 +45,7 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
         if path.exists():
             shutil.copymode(path, partial)
         partial.replace(path)
+        _remove_abandoned(path)
     finally:
         partial.unlink(missing_ok=True)
 
@@ -40,16 +57,25 @@ def write_file(path: Path, content: bytes | Iterable[bytes]) -> None:
 
 
 @contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Gives a scratch folder that becomes `path`, which must be absent or empty, if the block succeeds."""
+def new_folder(path: Path, replace: bool = False) -> Iterator[Path]:
+    """Gives a scratch folder that becomes `path` if the block succeeds. Only `replace` lets `path` hold anything."""
     path = path.resolve()
-    partial = _beside(path)
+    partial, old = _beside(path), _beside(path)
     partial.mkdir()
     try:
         yield partial
-        partial.replace(path)
+        # Windows renames no folder onto another, even an empty one.
+        if replace and path.exists():
+            path.rename(old)
+        elif path.exists():
+            path.rmdir()
+        partial.rename(path)
+        _remove_abandoned(path)
     finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        if old.exists() and not path.exists():
+            old.rename(path)
+        for scratch in (partial, old):
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def require_empty(folder: Path) -> None:
@@ -65,17 +91,3 @@ def require_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: {nearest} is not a folder.")
     if not os.access(path if path.exists() else nearest, os.W_OK):
         raise InputError(f"Cannot write {path}: permission denied.")
-
-
-def check_outputs(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
-    """Each output must be writable, and be neither an input nor another output."""
-    sources, seen = {path.resolve() for path in inputs}, set()
-    for path in outputs:
-        if (resolved := path.resolve()) in sources:
-            raise InputError(f"{path} is an input file, and would be overwritten. Choose another path.")
-        if resolved in seen:
-            raise InputError(f"Two files would both be written to {path}.")
-        if path.is_dir():
-            raise InputError(f"Cannot write {path}: it is a folder.")
-        require_writable(path)
-        seen.add(resolved)

@@ -19,8 +19,9 @@ GERMAN = "Ich habe eine Lampe gekauft. Das Dach ist grün.\n\nDas Fenster ist of
 
 
 @pytest.fixture
-def translate(smoke_transformer, tmp_path, monkeypatch, capsys):
+def translate(smoke_transformer, tmp_path, tmp_path_factory, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huggingface_hub.constants.HF_ASSETS_CACHE", str(tmp_path_factory.mktemp("cache")))
     (tmp_path / "a.txt").write_text(ENGLISH)
 
     def run(*arguments, stdin=b""):
@@ -101,7 +102,7 @@ def test_an_interruption_leaves_the_old_output_and_nothing_else(translate, tmp_p
     monkeypatch.setattr(TunedDecoder, "_search", lambda *_: signal.raise_signal(stop))
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     try:
-        status, _, err = translate("a.txt", "-o", "out.txt")
+        status, _, err = translate("a.txt", "-o", "out.txt", "--overwrite")
     finally:
         signal.signal(signal.SIGINT, previous)
     assert status == 1 and "interrupted" in err

@@ -76,8 +76,17 @@ def test_documents_that_are_already_split(pipe):
     ]
     with pytest.raises(TypeError, match="list of sentences"):
         pipe.translate_documents([LAMP])
-    with pytest.raises(TypeError, match="not NoneType"):
-        pipe([LAMP, None])
+    with pytest.raises(TypeError, match="Item 2 is of type bytes"):
+        pipe([LAMP, b"The roof is green."])
+
+
+@pytest.mark.parametrize("missing", [None, float("nan")])
+def test_a_missing_value_stays_missing(pipe, missing):
+    assert [each["translation_text"] for each in pipe([LAMP, missing, ROOF])] == [LAMPE, None, DACH]
+    assert list(pipe(iter([missing]))) == [[{"translation_text": None}]]
+    assert pipe.translate_documents([[missing, LAMP]]) == [[None, LAMPE]]
+    ranked = pipe([missing, LAMP], num_return_sequences=2)
+    assert ranked[0] == [{"translation_text": None}] * 2 and len(ranked[1]) == 2
 
 
 def test_empty_input_gives_empty_output(pipe):

@@ -16,7 +16,7 @@ from tiny import LIGHT, T5_LIKE, multihop, transformer
 from hf_mhnmt.codec import Codec
 from hf_mhnmt.decoding.precision import with_precision
 from hf_mhnmt.models.hops import ContextGate
-from hf_mhnmt.report import SentenceRecord, Versions, page, write_report
+from hf_mhnmt.report import SentenceRecord, Versions, page, report_page
 from hf_mhnmt.report.attention import read_context
 from hf_mhnmt.report.words import token_words
 
@@ -36,7 +36,8 @@ STORY = [
 
 
 def report(folder, model, tokenizer, documents=(STORY,), **options):
-    write_report(folder / "out.html", model, Codec(model.config, tokenizer, "en", "de"), documents, **options)
+    content = report_page(model, Codec(model.config, tokenizer, "en", "de"), documents, **options)
+    (folder / "out.html").write_bytes(content)
     return html.fromstring((folder / "out.html").read_text(encoding="utf-8"))
 
 

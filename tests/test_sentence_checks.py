@@ -236,7 +236,7 @@ def test_a_file_from_python(t5_tokenizer, tmp_path, monkeypatch):
     page = '<meta charset="windows-1252">\r\n<p>A café for <code>x</code> people.\r\nThe boat sank.'
     (tmp_path / "in.html").write_bytes(page.encode("cp1252"))
     reports = []
-    monkeypatch.setattr(files, "write_report", lambda path, model, codec, documents, context: reports.append(documents))
+    monkeypatch.setattr(files, "report_page", lambda model, codec, documents, context: reports.append(documents) or b"")
 
     warnings = pipe.translate_file(tmp_path / "in.html", tmp_path / "out.html", report=tmp_path / "report.html")
     assert warnings == [f"{tmp_path / 'in.html'}, line 3: the model gave no translation, so the source was kept."]

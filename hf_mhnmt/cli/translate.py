@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import threading
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
@@ -14,8 +15,8 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..atomic import check_outputs, write_file
 from ..errors import InputError
+from ..outputs import check_outputs, require_replaceable, write_output
 from .model_options import add_model_options, open_pipeline
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 STANDARD_STREAM = "-"
+MOST_NAMED = 5  # of the skipped files of one format
 FORMAT_NAMES = ("text", "lines", "markdown", "html", "srt", "vtt", "po")
 
 
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_model_options(parser)
     add("-o", "--output", metavar="PATH", help="a file, or a folder for several files (default: standard output)")
     formats = parser.add_mutually_exclusive_group()
-    formats.add_argument("--format", choices=FORMAT_NAMES, help="default: by the file's extension, else text")
+    formats.add_argument("--format", choices=FORMAT_NAMES, help="default: by the file's extension")
     formats.add_argument(
         "--lines",
         dest="format",
@@ -48,9 +50,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         const="lines",
         help="one segment a line; a blank line ends a document",
     )
-    add("--encoding", help="of files that have no byte-order mark (default: detected)")
+    add("--encoding", help="of the files and the glossary, if they have no byte-order mark (default: detected)")
     add("--glossary", type=Path, metavar="FILE", help="CSV or TSV: a term, and its translation unless it is to be kept")
     add("--report", type=Path, metavar="FILE", help="write an HTML page that shows what context did to each sentence")
+    add("--overwrite", action="store_true", help="replace outputs even if they were edited or are not mhnmt's")
     add("--strict", action="store_true", help="exit with status 1 if there was a warning about a sentence")
 
 
@@ -58,20 +61,29 @@ def run(arguments: argparse.Namespace) -> int:
     from ..documents.glossary import load_glossary
 
     tasks = _tasks(arguments)
-    glossary = load_glossary(arguments.glossary) if arguments.glossary else None
+    if arguments.report:
+        require_replaceable(arguments.report, arguments.overwrite)
+    glossary = None
+    if arguments.glossary:
+        glossary = load_glossary(arguments.glossary, arguments.source or "en", arguments.target, arguments.encoding)
     translator = cache(partial(_open_translator, arguments, glossary))  # the model is loaded once, if it is needed
     statuses = [0]
     with _stopping_cleanly():
         for task in tasks:
             try:
                 file, has_prose = _read(task.source, arguments)
+                if task.output:
+                    require_replaceable(task.output, arguments.overwrite)
             except InputError as error:
                 logger.error(f"error: {error}")
                 statuses.append(2)
                 continue
-            statuses.append(_write(file, translator() if has_prose else None, task.output, len(tasks) > 1))
+            opened = translator() if has_prose else None
+            statuses.append(_write(file, opened, task.output, len(tasks) > 1, arguments.overwrite))
         if arguments.report and 0 in statuses[1:]:
-            translator().write_report(arguments.report)
+            write_output(arguments.report, [translator().report()], arguments.overwrite)
+    if translator.cache_info().currsize and 1 not in statuses:  # what could not be written need not be done again
+        translator().journal.remove()
     if len(tasks) > 1 and any(statuses):
         logger.error(f"{sum(map(bool, statuses))} of {len(tasks)} files were not translated.")
     return max(statuses) or int(arguments.strict and bool(translator.cache_info().currsize and translator().warnings))
@@ -98,12 +110,14 @@ def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFi
     return file, has_words(file.content.text)
 
 
-def _write(file: "SourceFile", translator: "FileTranslator | None", output: Path | None, is_one_of_many: bool) -> int:
+def _write(
+    file: "SourceFile", translator: "FileTranslator | None", output: Path | None, is_one_of_many: bool, overwrite: bool
+) -> int:
     charset = file.content.charset if output else "utf-8"
     texts = translator.translate(file, charset) if translator else iter([file.content.text])
     try:
         if output:
-            write_file(output, file.content.encode(texts))
+            write_output(output, file.content.encode(texts), overwrite)
         else:
             # One file's last line does not run into the next file.
             _print(chain(texts, ["\n"] * (is_one_of_many and file.content.text[-1:] not in "\r\n")))
@@ -130,7 +144,7 @@ def _print(texts: Iterator[str]) -> None:
 
 @contextmanager
 def _stopping_cleanly() -> Iterator[None]:
-    """Take a request to terminate as Ctrl-C, so that the scratch file of an unfinished output is removed."""
+    """Take a request to terminate as Ctrl-C, so that an output that is being written leaves no scratch file."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -149,7 +163,7 @@ def _tasks(arguments: argparse.Namespace) -> list[_Task]:
         raise InputError(f"{folders[0]} is a folder. Give -o a folder for its translations.")
     sources = [None if name == STANDARD_STREAM else Path(name) for name in names]
     if output and (folders or len(names) > 1 or arguments.output.endswith("/") or output.is_dir()):
-        tasks = [task for source in sources for task in _tasks_into(output, source, arguments.format)]
+        tasks = [task for source in sources for task in _tasks_into(output, source, arguments)]
     else:
         tasks = [_Task(source, output) for source in sources]
     inputs = [arguments.glossary, *(task.source for task in tasks)]
@@ -157,10 +171,8 @@ def _tasks(arguments: argparse.Namespace) -> list[_Task]:
     return tasks
 
 
-def _tasks_into(folder: Path, source: Path | None, format_name: str | None) -> list[_Task]:
+def _tasks_into(folder: Path, source: Path | None, arguments: argparse.Namespace) -> list[_Task]:
     """A file, or a folder's files of known formats, leaving out hidden ones and the output folder itself."""
-    from ..documents.formats import format_of
-
     if source is None:
         raise InputError(f"Standard input has no name to take in the folder {folder}. Give -o a file.")
     if not source.is_dir():
@@ -170,13 +182,32 @@ def _tasks_into(folder: Path, source: Path | None, format_name: str | None) -> l
         path for path in sorted(source.rglob("*")) if not any(p[0] == "." for p in path.relative_to(source).parts)
     )
     files = [path for path in visible if path.is_file() and nested not in path.resolve().parents]
-    # With --format, a file of any other extension is taken to be in that format.
-    wanted = (None, "text" if format_name == "lines" else format_name)
-    known = [path for path in files if (format_of(path) in wanted if format_name else format_of(path))]
-    if not known:
+    taken = [path for path in files if _is_taken(path, arguments.format, arguments.source or "en")]
+    _say_what_is_skipped(source, sorted({*files} - {*taken}))
+    if not taken:
         raise InputError(f"{source} has no file of a known format. Name the files, or give --format.")
-    if left := sorted({*files} - {*known}):
+    return [_Task(path, folder / path.relative_to(source)) for path in taken]
+
+
+def _is_taken(path: Path, format_name: str | None, language: str) -> bool:
+    """With a format named, a file whose extension says nothing is taken to be in it."""
+    from ..documents.foreign_formats import foreign_format_of
+    from ..documents.formats import format_of
+
+    if format_name is None:
+        return format_of(path, language) is not None
+    wanted = "text" if format_name == "lines" else format_name
+    return format_of(path, language) in (None, wanted) and not foreign_format_of(path)
+
+
+def _say_what_is_skipped(folder: Path, paths: list[Path]) -> None:
+    from ..documents.formats import kind_of
+
+    by_kind = defaultdict(list)
+    for path in paths:
+        by_kind[kind_of(path)].append(str(path.relative_to(folder)))
+    for kind, names in by_kind.items():
+        listed = ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
         logger.warning(
-            f"{source}: leaving out {len(left)} of {len(files)} files for their extensions, such as {left[0].name}."
+            f"{folder}: skipping {listed} ({kind}). Name a file with --format text to take it as plain text."
         )
-    return [_Task(path, folder / path.relative_to(source)) for path in known]

@@ -1,6 +1,6 @@
 """The decoder that the package uses: the tuned search where it applies, and `generate()` elsewhere."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -24,6 +24,8 @@ BATCH_BYTES = 128 * 2**20  # of keys and values, roughly
 ACCELERATOR_BATCH_BYTES = 2 * 2**30
 KEPT_BETWEEN_CHUNKS = 8 * 2**20
 WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
+
+Written = dict[int, list[list[int]]]  # by example: the tokens of its hypotheses
 
 
 class TunedDecoder(SentenceDecoder):
@@ -59,17 +61,20 @@ class TunedDecoder(SentenceDecoder):
     def states(self) -> SentenceStates:
         return SentenceStates(self.packed)
 
-    def __call__(
-        self, examples: Sequence[Example], advance: Callable[[int], object] = lambda count: None
-    ) -> list[list[Hypothesis]]:
+    @property
+    def search(self) -> dict[str, Any]:
+        return super().search | {"int8": self.int8, "approximate": self.approximate}
+
+    def _batches(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         if self.settings is None:
-            return super().__call__(examples, advance)
-        results: list[list[Hypothesis]] = []
+            yield from super()._batches(examples)
+            return
         with torch.inference_mode(), torch.autocast(self.model.device.type, enabled=False):
             for start in range(0, len(examples), WINDOW):
-                results += self._translate(examples[start : start + WINDOW], self.settings, advance)
+                window = examples[start : start + WINDOW]
+                for written in self._translate(window, self.settings):
+                    yield {start + index: self._hypotheses(window[index], ids) for index, ids in written.items()}
                 self.states.trim()
-        return results
 
     @torch.inference_mode()
     def log_probabilities(self, examples: Sequence[Example], candidates: list[list[list[int]]]) -> list[list[float]]:
@@ -84,9 +89,7 @@ class TunedDecoder(SentenceDecoder):
         self.states.trim()
         return [[next(scores) for _ in group] for group in candidates]
 
-    def _translate(
-        self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
-    ) -> list[list[Hypothesis]]:
+    def _translate(self, examples: Sequence[Example], settings: SearchSettings) -> Iterator[Written]:
         if not any(example.get("draft_ids") or example.get("source_context_ids") for example in examples):
             # These are new sentences to draft, so little of what is known of the last ones will be asked for again.
             self.states.trim(KEPT_BETWEEN_CHUNKS)
@@ -94,27 +97,23 @@ class TunedDecoder(SentenceDecoder):
         if self.approximate and self.revisable and all(example.get("draft_ids") for example in examples):
             finish = partial(self._finish, settings=settings)
             corrected = correct_drafts(self.states, examples, self.revisable, finish, self.codec.decode)
-            written = {index: [ids] for index, ids in enumerate(corrected)}
-            advance(len(written))
+            yield {index: [ids] for index, ids in enumerate(corrected)}
         else:
-            written = self._write(examples, settings, advance)
+            yield from self._write(examples, settings)
 
-        def hypotheses(example: Example, found: list[list[int]]) -> list[Hypothesis]:
-            if not found:  # its scores were not numbers, as when fp16 overflows
-                return self._generate([example])[0]
-            ranked = (found * self.hypothesis_count)[: self.hypothesis_count]
-            return [self._hypothesis([settings.decoder_start_token_id, *ids], self._limit(example)) for ids in ranked]
+    def _hypotheses(self, example: Example, found: list[list[int]]) -> list[Hypothesis]:
+        if not found:  # its scores were not numbers, as when fp16 overflows
+            return self._generate([example])[0]
+        assert self.settings is not None
+        ranked = (found * self.hypothesis_count)[: self.hypothesis_count]
+        return [self._hypothesis([self.settings.decoder_start_token_id, *ids], self._limit(example)) for ids in ranked]
 
-        return [hypotheses(example, written[index]) for index, example in enumerate(examples)]
-
-    def _write(
-        self, examples: Sequence[Example], settings: SearchSettings, advance: Callable[[int], object]
-    ) -> dict[int, list[list[int]]]:
+    def _write(self, examples: Sequence[Example], settings: SearchSettings) -> Iterator[Written]:
         readings = self.states.readings(examples)
         verdicts = check_drafts(self.states, examples, readings) if self.approximate else {}
         # A later round that has the same disputes as an earlier one would come to the same revision.
         cases = {i: (source_of(examples[i]), draft_of(examples[i]), v.disputes) for i, v in verdicts.items()}
-        written: dict[int, list[list[int]]] = {}
+        written: Written = {}
         tasks: dict[int, Task] = {}
         for index, (example, reading) in enumerate(zip(examples, readings, strict=True)):
             if (verdict := verdicts.get(index)) is None:
@@ -124,10 +123,10 @@ class TunedDecoder(SentenceDecoder):
             else:
                 start = example["draft_ids"][: verdict.agreed]
                 tasks[index] = Task(reading._replace(ids=start), self._limit(example), verdict.score)
-        advance(len(written))
-        written |= self._search(examples, tasks, settings, advance)
-        self._revisions.update((cases[index], written[index]) for index in tasks if index in cases)
-        return written
+        yield written
+        for written in self._search(examples, tasks, settings):
+            self._revisions.update((cases[index], found) for index, found in written.items() if index in cases)
+            yield written
 
     def _finish(self, starts: list[Start], settings: SearchSettings) -> list[list[int]]:
         """Without context, so that a later round with the same correction finds it done."""
@@ -138,32 +137,28 @@ class TunedDecoder(SentenceDecoder):
             Task(reading._replace(ids=start.ids), self._limit(start.example), start.score)
             for start, reading in zip(new.values(), self.states.readings(examples), strict=True)
         ]
-        found = self._search(examples, dict(enumerate(tasks)), settings, lambda count: None)
-        self._revisions.update((case, found[index]) for index, case in enumerate(new))
+        new_cases = list(new)
+        for written in self._search(examples, dict(enumerate(tasks)), settings):
+            self._revisions.update((new_cases[index], found) for index, found in written.items())
         return [next(iter(self._revisions[case]), []) for case in cases]
 
     def _search(
-        self,
-        examples: Sequence[Example],
-        tasks: dict[int, Task],
-        settings: SearchSettings,
-        advance: Callable[[int], object],
-    ) -> dict[int, list[list[int]]]:
+        self, examples: Sequence[Example], tasks: dict[int, Task], settings: SearchSettings
+    ) -> Iterator[Written]:
         drafting = self.states.are_the_backbones and all(len(task.reading.memories) == 1 for task in tasks.values())
         last_token = settings.forced_eos_token_id if self.stated_limit else self.end_tokens[0]
         margin = BEAM_MARGIN if self.approximate else None
         search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states=drafting)
-        indices, sizes, written = list(tasks), [self._bytes(task, settings) for task in tasks.values()], {}
+        indices, sizes = list(tasks), [self._bytes(task, settings) for task in tasks.values()]
         for group in by_length(
             sizes, BATCH_BYTES if self.model.device.type == "cpu" else ACCELERATOR_BATCH_BYTES, self.batch_size
         ):
-            batch = [indices[member] for member in group]
+            batch, written = [indices[member] for member in group], {}
             for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
                 written[index] = [each.ids for each in found]
                 if drafting and found:
                     self._keep(examples[index], found[0], search)
-            advance(len(batch))
-        return written
+            yield written
 
     def _bytes(self, task: Task, settings: SearchSettings) -> int:
         lengths = {name: sum(part.shape[1] for part in parts) for name, parts in task.reading.memories.items()}

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ..errors import InputError
+from ..languages import find_language
 from . import catalogues, html, markdown, plain_text, subtitles
 from .encodings import Decoded, LineIndex, decode, read_bytes
+from .foreign_formats import foreign_format_in, foreign_format_of
 from .parts import Conversion, FormatError, Part
 
 MB = 10**6
@@ -49,8 +51,24 @@ def format_called(name: str) -> Format:
     return FORMATS[name]
 
 
-def format_of(path: Path) -> str | None:
-    return _BY_EXTENSION.get(path.suffix.lower())
+def format_of(path: Path, language: str) -> str | None:
+    """The format that a file's name promises, if we have it. Corpora name plain text by its language: `news.en`."""
+    if foreign_format_of(path):
+        return None
+    extension = path.suffix.lower()
+    return _BY_EXTENSION.get(extension) or ("text" if extension and find_language(language, [extension[1:]]) else None)
+
+
+def kind_of(path: Path) -> str:
+    """What to call a file that is in none of our formats."""
+    return foreign_format_of(path) or path.suffix.lower() or "no extension"
+
+
+def _refusal(name: str, kind: str) -> InputError:
+    return InputError(
+        f"{name}: this format ({kind}) cannot be written back whole, so it is not translated. The formats that can are "
+        f"{', '.join(FORMATS)}. To translate the file as plain text all the same, give --format text."
+    )
 
 
 @contextmanager
@@ -63,9 +81,17 @@ def naming_lines(name: str, text: str) -> Iterator[None]:
 
 
 def read_file(source: Path | BinaryIO, format_name: str | None, encoding: str | None, language: str) -> SourceFile:
-    """A file, or standard input. Without `format_name`, it is plain text unless its extension says otherwise."""
-    name, guess = (str(source), format_of(source)) if isinstance(source, Path) else ("standard input", None)
+    """A file, or standard input. Without `format_name` the extension decides, and what has none is plain text."""
+    name, guess = "standard input", None
+    if isinstance(source, Path):
+        name, guess = str(source), format_of(source, language)
+        is_unknown = not guess and (source.suffix or source.name.startswith(".") or foreign_format_of(source))
+        if is_unknown and not format_name and source.exists():
+            raise _refusal(name, kind_of(source))
     chosen = format_called(format_name or guess or "text")
     data = read_bytes(source, chosen.max_bytes, name)
     declared = chosen.charset and chosen.charset.search(data[:8192].decode("latin-1"))
-    return SourceFile(name, chosen, decode(data, name, encoding, declared[1] if declared else None, language))
+    content = decode(data, name, encoding, declared[1] if declared else None, language)
+    if not (format_name or guess) and (kind := foreign_format_in(content.text)):
+        raise _refusal(name, kind)
+    return SourceFile(name, chosen, content)

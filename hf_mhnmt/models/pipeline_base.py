@@ -1,5 +1,6 @@
 """The translation task with the arguments and results of transformers 4. Sentences in, sentences out."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,7 +18,7 @@ STREAM_CHUNK = 256
 
 
 class Translation(NamedTuple):
-    text: str
+    text: str | None
     ids: list[int]
 
 
@@ -69,6 +70,7 @@ class SentencePipeline(Pipeline):
         """A string gives `[{"translation_text": ...}]`, and a list gives one such dict for each of its strings.
 
         With several returned sequences a list gives a list of lists. A data set or generator is translated lazily.
+        A missing value, None or NaN, gives None as its translation.
         """
         if isinstance(inputs, str):
             return self._results([inputs], options)[0]
@@ -77,7 +79,7 @@ class SentencePipeline(Pipeline):
             return [result[0] for result in results] if all(len(result) == 1 for result in results) else results
         return self._stream(iter(inputs), options)
 
-    def translate_documents(self, documents: Iterable[Sequence[str]], **options: Any) -> list[list[str]]:
+    def translate_documents(self, documents: Iterable[Sequence[str]], **options: Any) -> list[list[str | None]]:
         """Translate documents that are already split: `[[s1, s2], [s3]]` gives `[[t1, t2], [t3]]`."""
         translated = self._run(documents, self.options | _given(options))
         return [[alternatives[0].text for alternatives in document] for document in translated]
@@ -113,17 +115,14 @@ class SentencePipeline(Pipeline):
     def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
         return {}, options, {}
 
-    def preprocess(self, documents: Iterable[Sequence[str]]) -> list[list[str]]:
+    def preprocess(self, documents: Iterable[Sequence[str]]) -> list[list[str | None]]:
         checked = []
-        for document in documents:
+        for number, document in enumerate(documents, 1):
             if isinstance(document, str):
                 raise TypeError(
                     "A document is a list of sentences here. To translate a string, call the pipeline itself."
                 )
-            checked.append(list(document))
-            for segment in checked[-1]:
-                if not isinstance(segment, str):
-                    raise TypeError(f"Only strings can be translated, not {type(segment).__name__}.")
+            checked.append([_text_or_none(segment, number) for segment in document])
         return checked
 
     def _forward(self, documents: list[list[str]], **options: Any) -> list[list[list[Translation]]]:
@@ -139,10 +138,14 @@ class SentencePipeline(Pipeline):
 
         return [list(map(alternatives, document)) for document in documents]
 
-    def forward(self, documents: list[list[str]], **options: Any) -> Any:
+    def forward(self, documents: list[list[str | None]], **options: Any) -> Any:
         # The base class would walk the results in search of tensors, and turn named tuples into plain ones.
         with evaluating(self):
-            return self._forward(documents, **options)
+            translated = self._forward([[segment or "" for segment in document] for document in documents], **options)
+        for segment, alternatives in zip(chain(*documents), chain(*translated), strict=True):
+            if segment is None:
+                alternatives[:] = [Translation(None, [])] * len(alternatives)
+        return translated
 
     def postprocess(self, translated: Any) -> Any:
         return translated
@@ -157,6 +160,14 @@ def evaluating(pipe: Pipeline) -> Iterator[None]:
             yield
     finally:
         pipe.model.train(training)
+
+
+def _text_or_none(segment: object, item: int) -> str | None:
+    if segment is None or isinstance(segment, str):
+        return segment
+    if isinstance(segment, float) and math.isnan(segment):  # how pandas marks an empty cell
+        return None
+    raise TypeError(f"Item {item} is of type {type(segment).__name__}, and only strings can be translated.")
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Batched `generate()` over tokenised sentences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -18,6 +18,16 @@ class Hypothesis(NamedTuple):
     text: str
     ids: list[int]  # as generate() gave them, without padding
     unfinished: bool  # stopped by the length limit
+
+
+class Memo:
+    """Lets a decoder skip what was translated before. This one remembers nothing."""
+
+    def recall(self, example: Example) -> list[Hypothesis] | None:
+        return None
+
+    def keep(self, results: Iterable[tuple[Example, list[Hypothesis]]]) -> None:
+        pass
 
 
 def position_limit(model: PreTrainedModel) -> int:
@@ -41,6 +51,7 @@ class SentenceDecoder:
         self.codec = codec
         self.batch_size = batch_size
         self.clean_up_spaces = clean_up_spaces
+        self.memo = Memo()
 
         if given := options.pop("generation_config", None):
             settings = given.to_diff_dict().items()
@@ -63,13 +74,27 @@ class SentenceDecoder:
         self, examples: Sequence[Example], advance: Callable[[int], object] = lambda count: None
     ) -> list[list[Hypothesis]]:
         """Each example's hypotheses, best first. `advance` hears how many examples each batch finished."""
+        results = {index: found for index, example in enumerate(examples) if (found := self.memo.recall(example))}
+        advance(len(results))
+        pending = [index for index in range(len(examples)) if index not in results]
+        for batch in self._batches([examples[index] for index in pending]):
+            finished = {pending[member]: found for member, found in batch.items()}
+            self.memo.keep((examples[index], found) for index, found in finished.items())
+            results |= finished
+            advance(len(finished))
+        return [results[index] for index in range(len(examples))]
+
+    @property
+    def search(self) -> dict[str, Any]:
+        """All that decides a result, beside the model and the example."""
+        return self.options | {"limit": self.stated_limit, "clean_up_spaces": self.clean_up_spaces}
+
+    def _batches(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
+        """The hypotheses by example, as they are found."""
         order = sorted(range(len(examples)), key=lambda index: -len(examples[index]["input_ids"]))
-        results: dict[int, list[Hypothesis]] = {}
         for start in range(0, len(order), self.batch_size):
             indices = order[start : start + self.batch_size]
-            results.update(zip(indices, self._generate([examples[index] for index in indices]), strict=True))
-            advance(len(indices))
-        return [results[index] for index in range(len(examples))]
+            yield dict(zip(indices, self._generate([examples[index] for index in indices]), strict=True))
 
     def draft(self, sentences: Sequence[str], advance: Callable[[int], object] = lambda count: None) -> dict[str, str]:
         """The best translation of each sentence on its own."""

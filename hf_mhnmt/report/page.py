@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from transformers import PreTrainedModel
 
-from ..atomic import write_file
 from ..bundled import is_bundled
 from ..models.modeling_multihop import MultiHopForConditionalGeneration
 from ..models.sentence_codec import SentenceCodec
@@ -37,14 +36,13 @@ class _Sentence(NamedTuple):
         return self.record.shown.draft.split() != self.record.shown.final.split()
 
 
-def write_report(
-    path: Path,
+def report_page(
     model: PreTrainedModel,
     codec: SentenceCodec,
     documents: Sequence[Sequence[SentenceRecord]],
     context: bool = True,
-) -> None:
-    """Write the page, whole or not at all. The model is left as it was.
+) -> bytes:
+    """The page in UTF-8. The model is left as it was.
 
     Args:
         documents: The sentences in the order in which the model read them. Context flows within a document.
@@ -90,7 +88,7 @@ def write_report(
         context_version=columns.context_version or "",
         tables="\n".join(tables()),
     )
-    write_file(path, page.encode(errors="replace"))  # a file's name can hold bytes that are no text
+    return page.encode(errors="replace")  # a file's name can hold bytes that are no text
 
 
 def _numbered(documents: Sequence[Sequence[SentenceRecord]]) -> Iterator[_Sentence]:

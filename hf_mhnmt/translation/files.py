@@ -4,16 +4,17 @@ import logging
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from ..documents.encodings import LineIndex
 from ..documents.formats import SourceFile
 from ..documents.parts import NewDocument, Part
 from ..models.pipeline_base import SentencePipeline, evaluating
+from ..models.sentence_decoder import SentenceDecoder
 from ..models.two_pass import Observer
-from ..report import SentenceRecord, Versions, write_report
+from ..report import SentenceRecord, Versions, report_page
 from .attempts import Outcome
+from .journal import Journal
 from .translator import DocumentTranslator
 
 logger = logging.getLogger(__name__)
@@ -24,13 +25,20 @@ class FileTranslator:
         self.pipe, self.keeps_records = pipe, keeps_records
         self.options = {name: value for name, value in pipe.options.items() if value is not None}
         self.options |= {name: value for name, value in options.items() if value is not None}
-        self.translator = DocumentTranslator(pipe.build_decoder, self.options)
+        self.journal = Journal(pipe.model)
+        self.translator = DocumentTranslator(self._build_decoder, self.options)
         self.warnings: list[str] = []
         self._records: list[list[SentenceRecord]] = []
+
+    def _build_decoder(self, **options: Any) -> SentenceDecoder:
+        decoder = self.pipe.build_decoder(**options)
+        decoder.memo = self.journal.memo(decoder.search)
+        return decoder
 
     def translate(self, file: SourceFile, charset: str) -> Iterator[str]:
         """The translation, bit by bit. `charset` is what it will be written in."""
         conversion = self.translator.conversion._replace(charset=charset)
+        self.journal.open(file.name, file.content.text)
         lines = cache(partial(LineIndex, file.content.text))
 
         def parts() -> Iterator[tuple[Part, Part]]:
@@ -48,9 +56,9 @@ class FileTranslator:
                         self._records[-1].append(_record(file.name, lines().line(outcome.sentence.offset), outcome))
                 yield splice.write(outcome.renderings[0] for outcome in outcomes)
 
-    def write_report(self, path: Path) -> None:
+    def report(self) -> bytes:
         documents = [document for document in self._records if document]
-        write_report(path, self.pipe.model, self.translator.decoder.codec, documents, self.translator.context)
+        return report_page(self.pipe.model, self.translator.decoder.codec, documents, self.translator.context)
 
 
 def _record(name: str, line: int, outcome: Outcome) -> SentenceRecord:

@@ -6,7 +6,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from ..atomic import check_outputs, write_file
 from ..backbones import can_import, import_model
 from ..bundled import is_bundled
 from ..codec import Codec
@@ -19,6 +18,7 @@ from ..languages import base_language
 from ..loading import load_pretrained
 from ..models.pipeline_base import SentencePipeline, Translation, task_languages
 from ..models.sentence_decoder import SentenceDecoder
+from ..outputs import check_outputs, require_replaceable, write_output
 from .checks import Reporter
 from .default_models import default_model
 from .files import FileTranslator
@@ -46,7 +46,7 @@ class TranslationPipeline(SentencePipeline):
 
     codec_class = Codec
     decoder_class: type[SentenceDecoder] = TunedDecoder
-    not_search_options = (*SentencePipeline.not_search_options, "format", "glossary", "_retries")
+    not_search_options = (*SentencePipeline.not_search_options, "format", "glossary", "encoding", "_retries")
 
     def __init__(
         self, model: Any, tokenizer: Any = None, task: str = "translation", precision: str = "auto", **options: Any
@@ -75,21 +75,27 @@ class TranslationPipeline(SentencePipeline):
         *,
         encoding: str | None = None,
         report: str | PathLike[str] | None = None,
+        overwrite: bool = False,
         **options: Any,
     ) -> list[str]:
         """Write a file's translation, whole or not at all, and return the warnings, which are also logged.
 
         Args:
-            encoding: Of a file that has no byte-order mark.
+            encoding: Of the file and the glossary, if they have no byte-order mark.
+            overwrite: Replace outputs even if someone has edited them, or we did not write them.
             report: Where to write a page that shows each sentence's draft, translation and warnings.
             options: As for a call. `format` defaults to that of the file's extension.
         """
-        check_outputs([Path(source)], [Path(path) for path in (output, report) if path])
-        files = FileTranslator(self, options, keeps_records=report is not None)
+        outputs = [Path(path) for path in (output, report) if path]
+        check_outputs([Path(source)], outputs)
+        for path in outputs:
+            require_replaceable(path, overwrite)
+        files = FileTranslator(self, options | {"encoding": encoding}, keeps_records=report is not None)
         file = read_file(Path(source), files.options.get("format"), encoding, files.translator.conversion.source)
-        write_file(Path(output), file.content.encode(files.translate(file, file.content.charset)))
+        write_output(Path(output), file.content.encode(files.translate(file, file.content.charset)), overwrite)
         if report:
-            files.write_report(Path(report))
+            write_output(Path(report), [files.report()], overwrite)
+        files.journal.remove()
         return files.warnings
 
     def _forward(self, documents: list[list[str]], **options: Any) -> list[list[list[Translation]]]:

@@ -32,7 +32,9 @@ class DocumentTranslator:
         self._chunk_size = max(CHUNK_SENTENCES, CHUNK_BATCHES * self.decoder.batch_size)
         source, target = self._translate_chunk.languages
         self.conversion = Conversion(source, language_tag(self.decoder.codec.tgt_lang))
-        glossary = load_glossary(options["glossary"]) if options.get("glossary") else None
+        glossary = None
+        if options.get("glossary"):
+            glossary = load_glossary(options["glossary"], source, self.conversion.target, options.get("encoding"))
         space = "" if target in UNSPACED_LANGUAGES else " "
         self._splitter = Splitter(
             source, self._translate_chunk.fits, options.get("split_sentences", True), glossary, space
