@@ -91,7 +91,7 @@ def read_file(source: Path | BinaryIO, format_name: str | None, encoding: str | 
     chosen = format_called(format_name or guess or "text")
     data = read_bytes(source, chosen.max_bytes, name)
     declared = chosen.charset and chosen.charset.search(data[:8192].decode("latin-1"))
-    content = decode(data, name, encoding, declared[1] if declared else None, language)
+    content = decode(data, name, encoding, declared[1] if declared else None)
     if not (format_name or guess) and (kind := foreign_format_in(content.text)):
         raise _refusal(name, kind)
     return SourceFile(name, chosen, content)
