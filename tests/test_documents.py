@@ -1,11 +1,10 @@
-"""Encodings, sentences and layout."""
+"""Sentences and layout."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hf_mhnmt import InputError
-from hf_mhnmt.documents.encodings import decode, split_lines
+from hf_mhnmt.documents.encodings import split_lines
 from hf_mhnmt.documents.plain_text import prose_spans
 from hf_mhnmt.documents.sentences import Span, has_words, pieces_that_fit, sentence_spans, trimmed
 
@@ -105,59 +104,3 @@ def test_a_long_sentence_is_cut_at_punctuation():
 @given(texts)
 def test_lines_round_trip(text):
     assert "".join(line + ending for line, ending in split_lines(text)) == text
-
-
-@given(texts, st.sampled_from(["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]))
-def test_a_byte_order_mark_is_understood_and_kept(text, encoding):
-    data = f"\ufeff{text}".encode(encoding)
-    decoded = decode(data, "file")
-    assert decoded.text == text
-    assert b"".join(decoded.encode([text])) == data
-
-
-def test_a_legacy_file_needs_its_encoding_and_comes_back_as_utf8():
-    data = "Hello.\r\nA café.".encode("cp1252")
-    with pytest.raises(InputError, match=r"menu.txt, line 2: .*--encoding"):
-        decode(data, "menu.txt")
-    decoded = decode(data, "menu.txt", "cp1252")
-    assert b"".join(decoded.encode([decoded.text])) == "Hello.\r\nA café.".encode()
-
-
-@pytest.mark.parametrize(
-    ("text", "encoding", "hints"),
-    [
-        ("A “naïve” café – 5 €, don’t…", "cp1252", {"language": "en"}),
-        ("Größe und Übermaß", "cp1252", {"language": "de"}),
-        ("Żółta łódź", "cp1250", {"language": "pl"}),
-        ("Старая лодка", "cp1251", {"language": "ru"}),
-        ("Старая лодка", "koi8-r", {"language": "en", "declared": "KOI8-R"}),
-        ("A café", "utf-8", {"declared": "iso-8859-1"}),
-        ("A café", "utf-16-le", {}),
-        ("A café", "utf-16-be", {}),
-    ],
-)
-def test_an_encoding_is_told_from_the_bytes_the_declaration_or_the_language(text, encoding, hints):
-    assert decode(text.encode(encoding), "file", **hints).text == text
-
-
-@pytest.mark.parametrize(
-    "data",
-    [
-        *("I don’t like the café.".encode(encoding) for encoding in ("mac-roman", "gb18030")),
-        "A café".encode("cp437"),
-        "From Łódź".encode("cp1250"),
-        "The word лодка".encode("cp1251"),
-        "Zoë’s".encode() + " café".encode("cp1252"),
-    ],
-)
-def test_an_ambiguous_file_is_refused(data):
-    with pytest.raises(InputError, match="--encoding"):
-        decode(data, "file", language="en")
-
-
-@pytest.mark.parametrize(
-    ("data", "encoding", "message"), [(b"PK\0\0", None, "not a text file"), (b"a", "utf-9", "no text encoding")]
-)
-def test_what_is_not_text_is_refused(data, encoding, message):
-    with pytest.raises(InputError, match=message):
-        decode(data, "file", encoding)

@@ -221,7 +221,7 @@ def test_a_damaged_byte_in_utf8_is_not_taken_for_another_encoding(tmp_path):
         read(tmp_path / "a.tsv")
 
 
-def test_a_legacy_encoding_follows_the_languages(tmp_path, caplog):
+def test_a_legacy_encoding_is_detected_and_named(tmp_path, caplog):
     path = save(tmp_path / "a.tsv", ["en\tru", "yes\tда"], ("cp1251", "\n", False))
     assert list(Corpus(path, "en", "ru").documents()) == [[("yes", "да")]]
     assert "Reading it as cp1251" in caplog.text

@@ -11,7 +11,7 @@ from .aligned import aligned_rows
 from .lines import TextFile
 from .objects import HUB_PREFIX, ObjectReader, Objects, hub_fingerprint, hub_objects, json_objects, parquet_objects
 from .records import ContrastiveExample, Document, Pair, Row
-from .tables import Table
+from .tables import open_table, table_rows
 from .tmx import tmx_rows
 
 logger = logging.getLogger(__name__)
@@ -46,13 +46,11 @@ class Corpus:
         self._objects: ObjectReader | None = None
         self._rows: Callable[[], Iterator[Row]]
 
-        def text_file(file: str | Path, *languages: str) -> TextFile:
-            return TextFile(Path(file), languages, encoding)
-
         ending = Path(self.name.lower().removesuffix(".gz")).suffix
         if reference:
-            ids = text_file(document_ids, *languages) if document_ids else None
-            self._rows = partial(aligned_rows, text_file(path, source_lang), text_file(reference, target_lang), ids)
+            ids = TextFile(Path(document_ids), encoding) if document_ids else None
+            source, target = TextFile(Path(path), encoding), TextFile(Path(reference), encoding)
+            self._rows = partial(aligned_rows, source, target, ids)
         elif document_ids:
             raise InputError(f"{document_ids}: a file of document ids goes with a source file and a reference file.")
         elif self.on_hub:
@@ -61,8 +59,8 @@ class Corpus:
             self._read_objects(partial(parquet_objects, Path(path)))
         elif ending == ".tmx":
             self._rows = partial(tmx_rows, Path(path), languages)
-        elif _is_table(file := text_file(path, *languages), ending):
-            self._rows = Table(file, languages).rows
+        elif _is_table(file := TextFile(Path(path), encoding), ending):
+            self._rows = partial(table_rows, open_table(file, languages))
         else:
             self._read_objects(partial(json_objects, file))
 

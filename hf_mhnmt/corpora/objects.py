@@ -1,17 +1,20 @@
 """Corpora made of objects with named fields: JSON Lines, Parquet and data sets on the Hub."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ..documents.headers import Columns, find_columns, is_document_heading
 from ..errors import InputError
 from .lines import TextFile, line_error
-from .records import Columns, ContrastiveExample, Pair, Row, document_column, find_columns
+from .records import ContrastiveExample, Pair, Row
 
 HUB_PREFIX = "hf:"
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 Objects = Iterator[tuple[int, dict[str, Any]]]
 
@@ -76,13 +79,14 @@ class ObjectReader:
     def rows(self) -> Iterator[Row]:
         for line, record in self.objects():
             texts = record["translation"] if isinstance(record.get("translation"), dict) else record
-            columns, document = _fields(tuple(texts), tuple(record), self.languages)
+            names = tuple(texts)
+            columns, document = _fields(names, tuple(record), self.languages)
             if columns is None:
                 wanted = " and ".join(self.languages)
                 raise line_error(
                     self.name, line, f"expected the fields {wanted}, and found {', '.join(texts) or 'none'}"
                 )
-            pair = Pair(self._text(texts, columns.source, line), self._text(texts, columns.target, line))
+            pair = Pair(self._text(texts, names[columns.source], line), self._text(texts, names[columns.target], line))
             yield Row(line, None if document is None or record[document] is None else str(record[document]), pair)
 
     def contrastive_examples(self) -> Iterator[ContrastiveExample]:
@@ -96,23 +100,30 @@ class ObjectReader:
                     raise line_error(self.name, line, f'"{name}" is missing or empty')
             if target_context and len(target_context) != len(source_context):
                 raise line_error(self.name, line, '"target_context" must be empty or as long as "source_context"')
-            category = None if record.get("category") is None else str(record["category"])
+            category = record.get("category")
+            category = None if category is None else self._whole(str(category), "category", line)
             yield ContrastiveExample(source_context, source, target_context, correct, incorrect, category)
 
     def _text(self, record: dict[str, Any], name: str, line: int) -> str:
         if not isinstance(record.get(name), str | None):
             raise line_error(self.name, line, f'"{name}" must be a string')
-        return (record.get(name) or "").strip()
+        return self._whole(record.get(name) or "", name, line).strip()
 
     def _texts(self, record: dict[str, Any], name: str, line: int) -> list[str]:
         texts = record.get(name) or []
         if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
             raise line_error(self.name, line, f'"{name}" must be a list of strings')
-        return texts
+        return [self._whole(text, name, line) for text in texts]
+
+    def _whole(self, text: str, name: str, line: int) -> str:
+        if half := _SURROGATE.search(text):
+            cause = f'"{name}" holds \\u{ord(half[0]):x}, a lone surrogate, which is only half of a character'
+            raise line_error(self.name, line, cause)
+        return text
 
 
 @lru_cache(maxsize=64)
 def _fields(
     texts: tuple[str, ...], record: tuple[str, ...], languages: tuple[str, str]
 ) -> tuple[Columns | None, str | None]:
-    return find_columns(texts, languages), document_column(record)
+    return find_columns(texts, *languages), next(filter(is_document_heading, record), None)

@@ -6,10 +6,11 @@ from typing import Any
 
 from lxml import etree
 
+from ..documents.headers import is_document_heading
 from ..errors import InputError
 from ..languages import find_language
 from .lines import line_error, open_bytes
-from .records import Pair, Row, document_column
+from .records import Pair, Row
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODE = ("bpt", "ept", "it", "ph", "ut")  # inline elements that hold markup, not text
@@ -25,7 +26,8 @@ def tmx_rows(path: Path, languages: tuple[str, str]) -> Iterator[Row]:
                 seen.update(texts)
                 notes = {prop.get("type", "").removeprefix("x-"): prop.text for prop in unit.iterfind("{*}prop")}
                 pair = Pair(*(texts.get(find_language(language, texts), "") for language in languages))
-                yield Row(unit.sourceline, notes.get(document_column(notes)), pair)
+                document = next((text for kind, text in notes.items() if is_document_heading(kind)), None)
+                yield Row(unit.sourceline, document, pair)
                 unit.clear()
                 while unit.getprevious() is not None:
                     del unit.getparent()[0]

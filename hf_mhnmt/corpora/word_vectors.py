@@ -71,7 +71,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
         header, first = stream.readline(100), stream.read(400)
     if re.fullmatch(rb"\d+ \d+\s*", header) and re.search(rb"[\0-\x08\x0e-\x1f]", first):
         raise InputError(f"{path} is in word2vec's binary format. Save the vectors as text.")
-    return TextFile(path, ()).lines()
+    return TextFile(path).lines()
 
 
 def _numbers(fields: list[str], path: Path, line: int) -> list[float]:

@@ -7,29 +7,30 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import IO, BinaryIO, NamedTuple
 
-import regex
+import chardet
 
 from ..errors import InputError
-from ..languages import windows_code_page
 
 logger = logging.getLogger(__name__)
 
 # UTF-32 comes first because its little-endian mark begins with UTF-16's.
-_MARKED = ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")
+_UNICODE = ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")
+# Mac Roman and the DOS code pages are left out: chardet would take Windows' apostrophes and pound signs for them.
+_LEGACY = (*(f"cp{page}" for page in range(1250, 1258)), "iso8859-2", "koi8-r")
+_EAST_ASIAN = ("cp932", "euc-jp", "cp949", "gb18030", "big5")
 _MARK = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
-_CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
-# What text looks like in the wrong code page: a heap of accents, or a capital, a sign or another script inside a word.
-_MISREAD = regex.compile(
-    r"[\p{Latin}&&[^\0-\x7f]]{4}|\p{Ll}[\p{Lu}&&[^\0-\x7f]]|\p{Ll}[‚ƒ„†‡ˆ‰‹¢£¤¥¦¨¬¯¸]|\p{L}[¹³¼½¾±¶§¿¡×÷]\p{L}"
-    r"|[a-z][\p{Cyrillic}\p{Greek}\p{Hebrew}\p{Arabic}]|[\x80-\x9f]",
-    regex.V1,
-)
+
+_BLOCK_BYTES = 1 << 16
+_SAMPLE_BYTES = 200_000
+_CONTEXT_BYTES = 20
+_UNUSUAL_BYTES = re.compile(rb"[^\t-\r -~](?:[\t-\r -~]{0,%d}+[^\t-\r -~])*+" % (2 * _CONTEXT_BYTES))
+_UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
 
 
 class Decoded(NamedTuple):
@@ -48,7 +49,7 @@ class Decoded(NamedTuple):
 
 
 def marked_encoding(data: bytes) -> str | None:
-    return next((name for name in _MARKED if data.startswith(_MARK.encode(name))), None)
+    return next((name for name in _UNICODE if data.startswith(_MARK.encode(name))), None)
 
 
 def read_bytes(source: Path | BinaryIO, limit: int, name: str | None = None) -> bytes:
@@ -67,64 +68,68 @@ def read_bytes(source: Path | BinaryIO, limit: int, name: str | None = None) -> 
         raise InputError(f"Cannot read {name or source}: {error.strerror}.") from None
 
 
-def decode(
-    data: bytes, name: str, encoding: str | None = None, declared: str | None = None, language: str | None = None
-) -> Decoded:
-    """Read `data` by its byte-order mark, else as `encoding`, else as UTF-16 or UTF-8 if it is one of those.
-
-    Failing that, it is read as it `declared` itself, or in the Windows code page of `language` if that looks right.
-    `name` is for messages.
-    """
-    marked = marked_encoding(data)
-    chosen = marked or encoding or unmarked_utf16(data[:4096]) or "utf-8"
-    if not (marked or encoding) and chosen == "utf-8" and _is_binary(data[:4096]):
-        raise InputError(f"{name}: this is not a text file.")
+def decode(data: bytes, name: str, encoding: str | None = None, declared: str | None = None) -> Decoded:
+    """`data` as text, in the encoding that `choose_encoding` gives. `name` is for messages."""
+    chosen = choose_encoding(io.BytesIO(data), name, encoding, declared)
     try:
         text = data.decode(chosen)
-    except LookupError:
-        raise InputError(f"There is no text encoding called {encoding!r}.") from None
     except UnicodeDecodeError as error:
-        if marked or encoding or (legacy := _as_legacy(data, name, declared, language)) is None:
-            before = codecs.decode(data[: error.start], chosen, "replace")
-            raise InputError(
-                f"{name}, line {LineIndex(before).line(len(before))}: this is not {chosen} text. "
-                "Give the file's encoding with --encoding, for example --encoding cp1252."
-            ) from None
-        text = legacy
+        before = codecs.decode(data[: error.start], chosen, "replace")
+        raise undecodable(name, LineIndex(before).line(len(before)), chosen) from None
     if (zero := text.find("\0")) >= 0:
-        raise InputError(
-            f"{name}, line {LineIndex(text).line(zero)}: this is not a text file, or it is UTF-16 without a byte-order "
-            "mark. For the latter, give --encoding utf-16-le."
-        )
-    return Decoded(text.removeprefix(_MARK), marked)
+        raise undecodable(name, LineIndex(text).line(zero), chosen)
+    return Decoded(text.removeprefix(_MARK), marked_encoding(data))
 
 
-def unmarked_utf16(start: bytes) -> str | None:
-    even, odd = start[::2].count(0), start[1::2].count(0)
-    if max(even, odd) <= len(start) / 4 or min(even, odd) >= max(even, odd) / 10:
+def undecodable(name: object, line: int, encoding: str) -> InputError:
+    return InputError(
+        f"{name}, line {line}: this is not {encoding} text. Mend the line, or give the file's encoding with --encoding."
+    )
+
+
+def choose_encoding(stream: IO[bytes], name: str, encoding: str | None = None, declared: str | None = None) -> str:
+    """A byte-order mark decides, then `encoding`, then chardet. What a file `declared` counts unless it is UTF-8."""
+    if encoding and not _codec(encoding):
+        raise InputError(f"There is no text encoding called {encoding!r}.")
+    start = stream.read(_BLOCK_BYTES)
+    if given := marked_encoding(start) or encoding:
+        return given
+    sample = _beyond_ascii(chain([start], iter(lambda: stream.read(_BLOCK_BYTES), b"")))
+    candidates: tuple[str, ...] = _UNICODE + _LEGACY + _EAST_ASIAN
+    if _is_mostly_utf8(sample):  # a damaged byte must be refused, and a code page would read it and garble the rest
+        sample, candidates = start, _UNICODE
+    elif declared and (codec := _codec(declared)) and not codec.startswith("utf"):
+        return "cp1252" if codec in ("ascii", "iso8859-1") else codec  # as browsers do
+    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False)
+    if not (detected := found["encoding"]):
+        raise InputError(f"{name}: this is not a text file. If it is one, give its encoding with --encoding.")
+    if not detected.startswith("utf"):
+        logger.warning(f"{name} is not UTF-8. Reading it as {detected}; give --encoding if that is wrong.")
+    return detected
+
+
+def _codec(name: str) -> str | None:
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
         return None
-    encoding = "utf-16-le" if odd > even else "utf-16-be"
-    return None if _is_binary(start.decode(encoding, "ignore").encode()) else encoding
+    return codecs.lookup(name).name
 
 
-def _is_binary(start: bytes) -> bool:
-    return start.startswith((b"%PDF-", b"PK\3\4")) or len(_CONTROL.findall(start)) > 2 + len(start) / 50
+def _beyond_ascii(blocks: Iterable[bytes]) -> bytes:
+    """The passages that tell encodings apart, however late they come. Pages of English would drown a Polish name."""
+    sample = bytearray()
+    for block in blocks:
+        for found in () if block.isascii() else _UNUSUAL_BYTES.finditer(block):
+            sample += block[max(found.start() - _CONTEXT_BYTES, 0) : found.end() + _CONTEXT_BYTES]
+        if len(sample) >= _SAMPLE_BYTES:
+            break
+    return bytes(sample)
 
 
-def _as_legacy(data: bytes, name: str, declared: str | None, language: str | None) -> str | None:
-    # Bad bytes among good UTF-8 are damage, or two files joined, and no one encoding reads them.
-    readable = data.decode("utf-8", "ignore")
-    good_bytes = len(readable.encode()) - len(readable.encode("ascii", "ignore"))
-    if good_bytes >= len(data) - len(readable.encode()):
-        return None
-    with suppress(LookupError, UnicodeDecodeError):
-        if declared and not (codec := codecs.lookup(declared).name).startswith("utf"):
-            return data.decode("cp1252" if codec in ("ascii", "iso8859-1") else codec)  # as browsers do
-    with suppress(UnicodeDecodeError):
-        if language and (page := windows_code_page([language])) and not _MISREAD.search(text := data.decode(page)):
-            logger.warning(f"{name} is not UTF-8. Reading it as {page}; give --encoding if that is wrong.")
-            return text
-    return None
+def _is_mostly_utf8(sample: bytes) -> bool:
+    well_formed = sum(map(len, _UTF8_CHARACTER.findall(sample)))
+    return 2 * well_formed >= len(sample) - len(sample.decode("ascii", "ignore"))
 
 
 def split_lines(text: str) -> Iterator[tuple[str, str]]:

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from ..corpora.lines import TextFile, open_bytes
+from ..corpora.lines import TextFile, check_expansion, open_bytes
 from ..errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def split_part(name: str) -> tuple[str, str | None]:
 
 
 def read_text(name: str, unit: Unit, language: str | None = None, encoding: str | None = None) -> Text:
-    """`name` is a file, or FILE:PART. `language` hints at a legacy encoding."""
+    """`name` is a file, or FILE:PART."""
     file, part = split_part(name)
     text: Text
     if unit == "byte":
@@ -37,7 +37,7 @@ def read_text(name: str, unit: Unit, language: str | None = None, encoding: str 
             raise InputError(f"A byte-level model reads {file} as it is, so it takes no encoding.")
         text = _part(_read_bytes(Path(file)), part)
     else:
-        text = _part(_read_lines(Path(file), language, encoding), part)
+        text = _part(_read_lines(Path(file), encoding), part)
     if not (text if isinstance(text, bytes) else any(map(str.strip, text))):
         raise InputError(f"{name} has no text.")
     return text
@@ -48,8 +48,8 @@ def _part(items: Items, part: str | None) -> Items:
     return items[len(items) * start // 100 : len(items) * end // 100]
 
 
-def _read_lines(path: Path, language: str | None, encoding: str | None) -> list[str]:
-    lines = [line for _, line in TextFile(path, (language or "en",), encoding).lines()]
+def _read_lines(path: Path, encoding: str | None) -> list[str]:
+    lines = [line for _, line in TextFile(path, encoding).lines()]
     while lines and not lines[-1].strip():
         lines.pop()
     if _is_spelt_out(lines):
@@ -84,6 +84,7 @@ def _unzipped(path: Path) -> bytes:
             files = [member for member in archive.infolist() if not member.is_dir()]
             if len(files) != 1:
                 raise InputError(f"{path} holds {len(files)} files. Unpack it, and name the one to read.")
+            check_expansion(path, files[0].compress_size, files[0].file_size)
             return archive.read(files[0])
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise InputError(f"Cannot read {path}: {error}.") from None
