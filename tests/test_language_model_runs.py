@@ -239,7 +239,7 @@ def test_the_pipeline_continues_a_batch_as_it_does_each_prompt(smoke):
 
 
 def test_a_pushed_model_runs_without_the_package(smoke, hub, tmp_path, monkeypatch):
-    def upload(folder, name, private):
+    def upload(folder, name, **options):
         hub.repositories[name] = {path.name: path.read_bytes() for path in folder.iterdir()}
         return SimpleNamespace(commit_url=name)
 

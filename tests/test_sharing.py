@@ -95,7 +95,7 @@ def test_the_card_is_made_from_the_run(smoke_model, capsys):
     assert (card.data.language, card.data.pipeline_tag, card.data.license) == (["en", "de"], "translation", "unknown")
     found = {result.metric_type: result.metric_value for result in card.data.eval_results}
     assert found == pytest.approx({"bleu": scores["bleu"], "chrf": scores["chrf"]}, abs=1e-3)
-    for fact in ("corpus/train.en-de.jsonl | 48", "from scratch", "batch_tokens: 400", "## Limits"):
+    for fact in ("| train.en-de.jsonl | 48", "from scratch", "batch_tokens: 400", "## Limits"):
         assert fact in card.text
 
     snippet = next(token.content for token in MarkdownIt().parse(card.text) if token.info == "python")
@@ -117,7 +117,7 @@ def test_a_users_words_stay_text_in_the_card():
     write_card(model, words, license=words, data=[DataUse(words, 1)], limits=[words], recipe=f"a: ```\n```\n{words}\n")
     card = ModelCard(model.model_card)
     html = MarkdownIt("commonmark").enable("table").render(card.text)
-    assert card.data.license == words
+    assert (card.data.license, card.data.license_name) == ("other", "b-x-b-link-y-z")
     assert html.count("&lt;b&gt;x&lt;/b&gt; | [link](y) *z*") == 5 and "<b>" not in html
 
 

@@ -4,11 +4,12 @@ import hashlib
 import logging
 from pathlib import Path
 
-from huggingface_hub import cached_assets_path, try_to_load_from_cache
+from huggingface_hub import cached_assets_path
 
 from ..atomic import new_folder
 from ..errors import InputError
 from .context_weights import assemble, read_header
+from .integrity import is_intact, seal
 
 logger = logging.getLogger(__name__)
 
@@ -22,28 +23,33 @@ def bundled_pairs() -> list[str]:
 def bundled_model(pair: str) -> str:
     """The folder of the bundled model for a pair such as `"en-de"`, which `from_pretrained` accepts.
 
-    The first call downloads the backbone and assembles the folder. Later calls need no connection.
+    The first call downloads the backbone and assembles the folder. Later calls need no connection, unless they find
+    the folder damaged and the backbone is no longer cached.
     """
     if pair not in bundled_pairs():
         raise InputError(f"There is no bundled model for {pair!r}. There is one for: {', '.join(bundled_pairs())}.")
     weights = _HERE / f"{pair}.safetensors"
     backbone = read_header(weights)["backbone"]
     card = weights.with_suffix(".md").read_text(encoding="utf-8")
-    key = f"{pair}-{hashlib.sha256(weights.read_bytes() + card.encode()).hexdigest()[:12]}"
-    # If the backbone has left the Hub cache, a folder made from any revision of it still serves.
-    if folder := next(_cache().glob(f"{key}-{_cached_revision(backbone) or '*'}"), None):
+    # The file's header holds the backbone's checksum, so the name stands for every weight in the folder.
+    folder = _cache() / f"{pair}-{hashlib.sha256(weights.read_bytes() + card.encode()).hexdigest()[:12]}"
+    if is_intact(folder):
         return str(folder)
 
-    logger.warning(f"Setting up the {pair} model, once. Its backbone {backbone} is downloaded unless it is cached.")
+    occasion = "again, because its files are damaged" if folder.exists() else "once"
+    logger.warning(
+        f"Setting up the {pair} model, {occasion}. Its backbone {backbone} is downloaded unless it is cached."
+    )
     model, tokenizer = assemble(weights)
     model.model_card = card
-    folder = _cache() / f"{key}-{_cached_revision(backbone) or 'local'}"
+    is_damaged = folder.exists() and not is_intact(folder)  # another process may have made it meanwhile
     try:
-        with new_folder(folder) as scratch:
+        with new_folder(folder, replace=is_damaged) as scratch:
             model.save_pretrained(scratch)
             tokenizer.save_pretrained(scratch)
+            seal(scratch)
     except OSError:
-        if not folder.exists():  # otherwise another process was quicker
+        if not is_intact(folder):  # otherwise another process was quicker
             raise
     return str(folder)
 
@@ -54,8 +60,3 @@ def is_bundled(name_or_path: str) -> bool:
 
 def _cache() -> Path:
     return cached_assets_path("hf_mhnmt", subfolder="bundled")
-
-
-def _cached_revision(name: str) -> str | None:
-    config = try_to_load_from_cache(name, "config.json")
-    return Path(config).parent.name[:12] if isinstance(config, str) else None

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
+import yaml
 from huggingface_hub import EvalResult, ModelCard
 
-from ..models.card_text import TITLES, card_data, usage
+from ..models.card_text import TITLES, card_data, dumped, plain, usage
 from ..models.checkpoint import read_card
+from ..models.local_paths import file_name, is_local, without_paths
 from ..models.two_pass import reads_context
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "accuracy": "Contrastive accuracy"}
@@ -36,7 +37,7 @@ def write_card(
 ) -> None:
     """Give `model` a card. `results` are by validation corpus. The licence defaults to the base model's."""
     config, results = model.config, results or {}
-    on_hub = base_model is not None and not Path(base_model).exists()
+    on_hub = base_model is not None and not is_local(base_model)
     license = license or (base_model and _license_of(base_model)) or "unknown"
     scores = [(corpus, key, found) for corpus, found in results.items() for key in METRICS if key in found]
     eval_results = [
@@ -60,17 +61,17 @@ def write_card(
         eval_results=eval_results or None,
     )
 
-    sources, targets = (_text(", ".join(config.languages(side))) for side in ("source", "target"))
+    sources, targets = (plain(", ".join(config.languages(side))) for side in ("source", "target"))
     direction = f" from {sources} to {targets}" if targets else ""
     origin = (
-        f"made from {_text(base_model if on_hub else Path(base_model).name)}" if base_model else "trained from scratch"
+        f"made from {plain(base_model if on_hub else file_name(base_model))}" if base_model else "trained from scratch"
     )
     summary = (
         f"A {TITLES[config.model_type]} for translation{direction}, with {model.num_parameters():,} weights, {origin}."
     )
-    sections = [f"# {_text(name)}\n\n{summary} Licence: {_text(license)}.\n", usage(config)]
+    sections = [f"# {plain(name)}\n\n{summary} Licence: {plain(license)}.\n", usage(config)]
     if data:
-        rows = "".join(f"| {_text(use.name)} | {use.segments:,} |\n" for use in data)
+        rows = "".join(f"| {plain(use.name)} | {use.segments:,} |\n" for use in data)
         sections.append(f"## Training data\n\n| Corpus | Segments |\n|---|---|\n{rows}")
     if scores:
         rows = "".join(_result_row(*score) for score in scores)
@@ -78,23 +79,27 @@ def write_card(
     else:
         sections.append("## Results\n\nThis model has not been evaluated.\n")
     reach = f"It reads at most {config.window} earlier sentences, and no later ones." if reads_context(config) else None
-    listed = [reach or "It translates each sentence on its own.", *LIMITS, *map(_text, limits)]
+    listed = [reach or "It translates each sentence on its own.", *LIMITS, *map(plain, limits)]
     sections.append("## Limits\n\n" + "".join(f"- {limit}\n" for limit in listed))
     if recipe:
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", recipe))])
-        sections.append(f"## Recipe\n\n{fence}yaml\n{recipe}{fence}\n")
+        sections.append(recipe_section(recipe))
     model.model_card = f"---\n{header.to_yaml()}\n---\n\n" + "\n".join(sections)
     model.trained_since_card = False
 
 
 def _result_row(corpus: str, metric: str, result: dict[str, Any]) -> str:
     signature = result.get("signatures", {}).get(metric, "")
-    return f"| {_text(corpus)} | {METRICS[metric]} | {result[metric]:.2f} | {_text(signature)} |\n"
+    return f"| {plain(corpus)} | {METRICS[metric]} | {result[metric]:.2f} | {plain(signature)} |\n"
 
 
-def _text(text: str) -> str:
-    """A user's words as Markdown that shows exactly them."""
-    return re.sub(r"([\\`*_\[\]<>|#&!~$])", r"\\\1", " ".join(text.split()))
+def recipe_section(recipe: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", recipe))])
+    return f"## Recipe\n\n{fence}yaml\n{recipe}{fence}\n"
+
+
+def public_recipe(recipe: str) -> str:
+    """A recipe's YAML with only the last part of each path."""
+    return dumped(without_paths(yaml.safe_load(recipe)))
 
 
 def _license_of(name: str) -> str | None:
@@ -105,6 +110,6 @@ def _license_of(name: str) -> str | None:
             if text and text.startswith("---")
             else None
         )
-    except ValueError:
+    except (ValueError, yaml.YAMLError):
         return None
     return found if isinstance(found, str) else None

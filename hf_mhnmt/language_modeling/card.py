@@ -1,13 +1,13 @@
 """Write a language model's card from the facts of a run."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from huggingface_hub import EvalResult
 
-from ..hub.card import _text as plain
-from ..models.card_text import card_data, usage
+from ..hub.card import public_recipe, recipe_section
+from ..models.card_text import card_data, plain, usage
+from ..models.local_paths import file_name
 from .recipe import LanguageModelRecipe
 from .scoring import METRICS, metric_of
 
@@ -23,7 +23,7 @@ def write_card(
 ) -> None:
     """Give `model` a card. `tokens` counts each training text, and `results` are by validation text."""
     config, metric = model.config, metric_of(model.config)
-    name, license = recipe.card.name or recipe.output_dir.resolve().name, recipe.card.license or "unknown"
+    name, license = recipe.card.name or file_name(str(recipe.output_dir.resolve())), recipe.card.license or "unknown"
     described = {"metric_name": METRICS[metric], "dataset_split": "validation"}
     scores = [
         EvalResult("text-generation", text, text, metric, round(found[metric], 4), **described)  # type: ignore[arg-type]
@@ -31,7 +31,8 @@ def write_card(
     ]
     header = card_data(config, license=license, model_name=name if scores else None, eval_results=scores or None)
 
-    data = "".join(f"| {plain(s.name)} | {count:,} |\n" for s, count in zip(recipe.data.train, tokens, strict=True))
+    texts = [file_name(section.path) for section in recipe.data.train]
+    data = "".join(f"| {plain(text)} | {count:,} |\n" for text, count in zip(texts, tokens, strict=True))
     rows = "".join(
         f"| {plain(text)} | {METRICS[metric]} | {found[metric]:.3f} | {plain(found['signatures'][metric])} |\n"
         for text, found in results.items()
@@ -39,15 +40,13 @@ def write_card(
     table = f"| Validation data | Metric | Score | Signature |\n|---|---|---|---|\n{rows}"
     reach = config.segment_length + config.memory_length * config.has_memory
     limits = [f"It attends to at most {reach:,} {config.unit}s.", *LIMITS, *map(plain, recipe.card.limits)]
-    shown = recipe.to_yaml(private_paths=False)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", shown))])
     sections = [
         f"# {plain(name)}\n\n{_summary(model)} Licence: {plain(license)}.\n",
         usage(config),
         f"## Training data\n\n| Text | Tokens |\n|---|---|\n{data}",
         "## Results\n\n" + (table if results else "This model has not been evaluated.\n"),
         "## Limits\n\n" + "".join(f"- {limit}\n" for limit in limits),
-        f"## Recipe\n\n{fence}yaml\n{shown}{fence}\n",
+        recipe_section(public_recipe(recipe.to_yaml())),
     ]
     model.model_card = f"---\n{header.to_yaml()}\n---\n\n" + "\n".join(sections)
     model.trained_since_card = False

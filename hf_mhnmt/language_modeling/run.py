@@ -10,10 +10,11 @@ from transformers import EarlyStoppingCallback, PreTrainedTokenizerBase, Tokeniz
 
 from ..distributed import is_main_process, on_main_process
 from ..errors import InputError
-from ..hub.push import push_folder
+from ..models.local_paths import file_name
 from ..models.modeling_highway_lm import HighwayLMForCausalLM
 from ..training.output_folder import check_folder, final_files, start_folder
-from ..training.resuming import fit
+from ..training.publishing import Publisher
+from ..training.resuming import PathlessCheckpoints, fit, save_state
 from ..training.weights import finished_checkpoints, load_average
 from .card import write_card
 from .recipe import LanguageModelRecipe, TextSection
@@ -41,6 +42,8 @@ def train(recipe: LanguageModelRecipe) -> None:
     write_card(model, recipe, data.sizes, {})
 
     streams, patience = arguments.train_batch_size * arguments.world_size, arguments.early_stopping_patience
+    publisher = Publisher(arguments)
+    on_main_process(publisher.prepare)
     on_main_process(lambda: start_folder(recipe, resumes))
     logger.info(f"Training {model.num_parameters():,} weights on {len(data.train):,} {recipe.data.unit}s.")
     trainer = LanguageModelTrainer(
@@ -49,7 +52,7 @@ def train(recipe: LanguageModelRecipe) -> None:
         train_dataset=Segments(data.train, line_end_id(data.tokenizer), model.config.segment_length, streams),
         eval_dataset=data.validation or None,
         processing_class=data.tokenizer,
-        callbacks=[EarlyStoppingCallback(patience)] if patience else None,
+        callbacks=[PathlessCheckpoints(), publisher, *([EarlyStoppingCallback(patience)] if patience else [])],
         score=data.pooled_scores,
     )
     fit(trainer, checkpoints, recipe.resume)
@@ -63,6 +66,7 @@ def train(recipe: LanguageModelRecipe) -> None:
     write_card(model, recipe, data.sizes, data.scores(model))
     if is_main_process():
         _save(model, trainer, recipe.output_dir)
+        publisher.push(recipe.output_dir)
 
 
 class _Data:
@@ -80,7 +84,8 @@ class _Data:
         self.train, self.sizes = np.concatenate(ids), list(map(len, ids))
         self.validation: dict[str, Tokens] = {}
         for number, (section, text) in enumerate(zip(recipe.data.validation, validation, strict=True), 1):
-            name = f"{section.name} ({number})" if section.name in self.validation else section.name
+            name = file_name(section.path)
+            name = f"{name} ({number})" if name in self.validation else name
             self.validation[name] = encode(text, self.tokenizer, unit)
 
     def scores(self, model: HighwayLMForCausalLM) -> dict[str, dict[str, Any]]:
@@ -118,7 +123,5 @@ def _save(model: HighwayLMForCausalLM, trainer: LanguageModelTrainer, output_dir
     with final_files(output_dir) as folder:
         model.save_pretrained(folder)
         trainer.processing_class.save_pretrained(folder)
-        trainer.state.save_to_json(str(folder / "trainer_state.json"))
+        save_state(trainer.state, folder)
     logger.info(f"Saved the model in {output_dir}.")
-    if trainer.args.push_to_hub:
-        logger.info(push_folder(output_dir, trainer.hub_model_id))

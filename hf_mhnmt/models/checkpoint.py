@@ -7,16 +7,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import HfApi
 from safetensors import SafetensorError
 from transformers.dynamic_module_utils import get_relative_import_files
 from transformers.utils import cached_file
 
-from .card_text import plain_card, with_tags, without_results
+from .card_text import CARD_FILE, plain_card, with_private_paths_cut, with_tags, without_results
 from .pipeline_base import SentencePipeline
+from .upload import upload_checkpoint
 
-CARD_FILE = "README.md"
-_RUN_RECORDS = ("recipe.yaml", "trainer_state.json", "training_args.bin")  # they hold local paths
+_UPLOAD_OPTIONS = ("repo_id", "token", "private", "revision", "commit_message", "commit_description", "create_pr")
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
 # The Auto class of a model that generates, and how that model's name ends, by `is_encoder_decoder`.
 _HEADS = {True: ("AutoModelForSeq2SeqLM", "ForConditionalGeneration"), False: ("AutoModelForCausalLM", "ForCausalLM")}
@@ -57,11 +56,7 @@ class PortableCheckpoint:
     ) -> None:
         """transformers' `save_pretrained()`, which also writes the model's code and card."""
         folder, push = Path(save_directory), kwargs.pop("push_to_hub", False)
-        upload = {
-            key: kwargs.pop(key)
-            for key in ("repo_id", "token", "private", "commit_message", "create_pr")
-            if key in kwargs
-        }
+        upload = {key: kwargs.pop(key) for key in _UPLOAD_OPTIONS if key in kwargs}
         ours = next(cls for cls in type(self).__mro__ if cls.__module__.rpartition(".")[0] == __package__)
         self._describe_code(ours)
         try:
@@ -73,7 +68,7 @@ class PortableCheckpoint:
         for path in map(Path, [inspect.getfile(ours), *get_relative_import_files(inspect.getfile(ours))]):
             shutil.copyfile(path, folder / path.name)
         if self.model_card or not (folder / CARD_FILE).exists():
-            card = self.model_card or plain_card(self.config)
+            card = with_private_paths_cut(self.model_card or plain_card(self.config))
             (folder / CARD_FILE).write_text(
                 without_results(card) if self.trained_since_card else card, encoding="utf-8"
             )
@@ -85,7 +80,7 @@ class PortableCheckpoint:
         with tempfile.TemporaryDirectory() as folder:
             self.save_pretrained(folder, max_shard_size=max_shard_size)
             card = Path(folder, CARD_FILE)
-            if not self.model_card and (existing := read_card(repo_id, token=options.get("token"))):
+            if not self.model_card and (existing := _published_card(repo_id, options)):
                 card.write_text(existing, encoding="utf-8")
             if tags := [*(getattr(self, "model_tags", None) or []), *([tags] if isinstance(tags, str) else tags or [])]:
                 card.write_text(with_tags(card.read_text(encoding="utf-8"), tags), encoding="utf-8")
@@ -125,14 +120,7 @@ def read_card(name: str | os.PathLike[str], **hub_options: Any) -> str | None:
         return None
 
 
-def upload_checkpoint(
-    folder: Path, repo_id: str, token: Any = None, private: bool | None = None, **options: Any
-) -> Any:
-    """Upload the model at the top of `folder` in one commit. Training checkpoints and records stay behind."""
-    api = HfApi(token=token)
-    repo_id = api.create_repo(repo_id, private=private, exist_ok=True).repo_id
-    if options.get("revision") and not options["revision"].startswith("refs/pr"):
-        api.create_branch(repo_id, branch=options["revision"], exist_ok=True)
-    return api.upload_folder(
-        repo_id=repo_id, folder_path=folder, ignore_patterns=["*/*", ".*", *_RUN_RECORDS], **options
-    )
+def _published_card(repo_id: str, options: dict[str, Any]) -> str | None:
+    """A branch that does not exist yet will start from main."""
+    token, revision = options.get("token"), options.get("revision")
+    return (revision and read_card(repo_id, token=token, revision=revision)) or read_card(repo_id, token=token)

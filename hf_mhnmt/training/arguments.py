@@ -61,7 +61,7 @@ def training_arguments(recipe: Recipe, metric: str, section: str = "training") -
         "use_cpu": on_cpu,
         "dataloader_pin_memory": not on_cpu,
         "restore_callback_states_from_checkpoint": True,  # early stopping keeps its count
-        "hub_strategy": "end",  # the pushes in between would lack the code and the card
+        "hub_strategy": "end",
         "hub_model_id": recipe.output_dir.resolve().name,
     }
     if on_cpu and was_launched():

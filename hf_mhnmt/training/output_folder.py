@@ -1,5 +1,6 @@
 """A run's folder: whether it may be used, and how the final model gets there."""
 
+import hashlib
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from ..atomic import require_empty, write_file
 from ..errors import InputError
+from ..hub.card import public_recipe
 from ..language_modeling.recipe import LanguageModelRecipe
 from .arguments import CHECKPOINTS
 from .recipe import Recipe
@@ -33,7 +35,8 @@ def check_folder(recipe: Recipe | LanguageModelRecipe) -> bool:
         raise InputError(
             f"{folder} is not an empty folder: it holds a finished model. To replace it, add overwrite=true."
         )
-    if not recipe.resume and (folder / RECIPE_FILE).read_text(encoding="utf-8") != recipe.to_yaml():
+    stored = (folder / RECIPE_FILE).read_text(encoding="utf-8")
+    if not recipe.resume and stored not in (_record(recipe), recipe.to_yaml()):  # a record may have whole paths
         raise InputError(f"{folder} holds a stopped run of another recipe. Add resume=true or overwrite=true.")
     return True
 
@@ -45,7 +48,14 @@ def start_folder(recipe: Recipe | LanguageModelRecipe, resumes: bool) -> None:
             shutil.rmtree(folder / stale, ignore_errors=True)
         for stale in ("config.json", "context.safetensors"):
             (folder / stale).unlink(missing_ok=True)
-    write_file(folder / RECIPE_FILE, recipe.to_yaml().encode())
+    write_file(folder / RECIPE_FILE, _record(recipe).encode())
+
+
+def _record(recipe: Recipe | LanguageModelRecipe) -> str:
+    """The folder may be shared, so paths are cut to their last parts. The checksum still tells two recipes apart."""
+    whole = recipe.to_yaml()
+    checksum = hashlib.sha256(whole.encode()).hexdigest()[:12]
+    return f"{Recipe.RECORD_HEADER}# Paths are cut to their last parts. Checksum: {checksum}\n{public_recipe(whole)}"
 
 
 @contextmanager

@@ -19,17 +19,19 @@ from ..corpora.sampler import balanced_rows
 from ..decoding.precision import decodes_in_int8, with_precision
 from ..distributed import ShardedDecoder, is_main_process, on_main_process
 from ..evaluation.corpus import evaluate_corpus
-from ..hub.card import METRICS, DataUse, write_card
-from ..hub.push import push_folder
+from ..hub.card import METRICS, DataUse, public_recipe, write_card
+from ..models.local_paths import file_name
 from ..models.two_pass import reads_context
+from ..models.upload import CONTEXT_FILE
 from ..translation.checks import Silent
 from ..translation.pipeline import TranslationPipeline
 from .arguments import training_arguments
 from .graph_model import check_graph_inputs
 from .initial_model import check_backbone, check_model_settings, initial_model
 from .output_folder import SENTENCE_MODEL, check_folder, final_files, is_finished, start_folder
+from .publishing import Publisher
 from .recipe import CorpusSection, Recipe
-from .resuming import fit
+from .resuming import PathlessCheckpoints, fit, save_state
 from .trainer import TranslationTrainer
 from .weights import finished_checkpoints, load_average, scale_adapters, whole_model
 
@@ -43,12 +45,13 @@ def train(recipe: Recipe) -> None:
     corpora = _Corpora(recipe)
     if first_stage:
         training_arguments(first_stage, corpora.metric, "sentence_training")
-    training_arguments(recipe, corpora.metric)
+    arguments = training_arguments(recipe, corpora.metric)
     resumes = on_main_process(lambda: check_folder(recipe))
     corpora.check()
     if recipe.model.architecture == "graph":
         check_graph_inputs(recipe, corpora.opened.values())
     check_backbone(recipe)
+    on_main_process(Publisher(arguments).prepare)
     on_main_process(lambda: start_folder(recipe, resumes))
 
     if first_stage and not on_main_process(lambda: is_finished(first_stage.output_dir)):
@@ -84,6 +87,7 @@ class _Stage:
         self.corpora = corpora
         self.backbone = backbone
         self.arguments = training_arguments(recipe, corpora.metric)
+        self.publisher = Publisher(self.arguments)
 
     def run(self) -> None:
         recipe, arguments = self.recipe, self.arguments
@@ -100,7 +104,7 @@ class _Stage:
             train_dataset=train_dataset,
             eval_dataset=eval_dataset,
             processing_class=self.tokenizer,
-            callbacks=[EarlyStoppingCallback(patience)] if patience else None,
+            callbacks=[PathlessCheckpoints(), self.publisher, *([EarlyStoppingCallback(patience)] if patience else [])],
             score=self._mean_scores,
         )
         checkpoints = Path(arguments.output_dir)
@@ -158,7 +162,8 @@ class _Stage:
         pipe = TranslationPipeline(model.eval(), self.tokenizer, **options)
         results: dict[str, dict[str, Any]] = {}
         for number, section in enumerate(self.recipe.data.validation, 1):
-            name = f"{section.name} ({number})" if section.name in results else section.name
+            name = file_name(section.path)
+            name = f"{name} ({number})" if name in results else name
             results[name] = evaluate_corpus(pipe, self.corpora[section], Silent())
         return results
 
@@ -171,8 +176,8 @@ class _Stage:
     def _write_card(self, model: Any, results: dict[str, dict[str, Any]]) -> None:
         recipe, card = self.recipe, self.recipe.card
         sections = {self.corpora[s]: s for s in recipe.data.sentence_train + recipe.data.train}.values()
-        data = [DataUse(s.name, self.corpora.sizes[self.corpora[s]], s.hub_name) for s in sections]
-        name, shown = card.name or recipe.output_dir.resolve().name, recipe.to_yaml(private_paths=False)
+        data = [DataUse(file_name(s.path), self.corpora.sizes[self.corpora[s]], s.hub_name) for s in sections]
+        name, shown = card.name or file_name(str(recipe.output_dir.resolve())), public_recipe(recipe.to_yaml())
         write_card(model, name, recipe.model.backbone, card.license, data, results, shown, card.limits)
 
     def _save(self, model: Any, trainer: TranslationTrainer) -> None:
@@ -180,12 +185,11 @@ class _Stage:
         with final_files(recipe.output_dir) as folder:
             model.save_pretrained(folder)
             self.tokenizer.save_pretrained(folder)
-            trainer.state.save_to_json(str(folder / "trainer_state.json"))
+            save_state(trainer.state, folder)
             if self.backbone and recipe.model.is_frozen:
                 # A sentence stage that trained only adapters has left the recipe's own backbone as it was.
                 others = (getattr(model.config, name) for name in ("highway_form", "routing", "target_langs"))
                 backbone = recipe.model.backbone if recipe.model.adds_adapters and not any(others) else None
-                save_context_weights(model, backbone or self.backbone, folder / "context.safetensors")
+                save_context_weights(model, backbone or self.backbone, folder / CONTEXT_FILE)
         logger.info(f"Saved the model in {recipe.output_dir}.")
-        if self.arguments.push_to_hub:
-            logger.info(push_folder(recipe.output_dir, trainer.hub_model_id))
+        self.publisher.push(recipe.output_dir)
