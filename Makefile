@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST ?= .venv-lowest
 
-.PHONY: demo test setup parsers written
+.PHONY: demo test test-lowest setup parsers written
 
 demo: setup
 	@$(BIN)/python examples/demo.py
@@ -11,6 +12,10 @@ test: setup parsers
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+test-lowest: $(LOWEST)/installed
+	$(LOWEST)/bin/python tests/install_parsers.py
+	OMP_NUM_THREADS=1 $(LOWEST)/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 written: setup
 	$(BIN)/python training/written_documents.py runs/written
@@ -34,4 +39,13 @@ parsers: setup
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@
+
+# The dependencies at their lower bounds, then the test tools at versions that fit them.
+$(LOWEST)/installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install --quiet uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --requirements pyproject.toml
+	$(LOWEST)/bin/uv pip freeze --quiet --python $(LOWEST) > $(LOWEST)/lowest.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/lowest.txt --editable '.[dev]'
 	@touch $@
