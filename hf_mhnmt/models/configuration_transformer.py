@@ -52,7 +52,8 @@ class TransformerConfig(PreTrainedConfig):
         prefix: Text put before every source sentence.
         highway_form: Puts a self-dependency unit beside the `highway_sublayers` of the `highway_layers` (None is all)
             of the `highway_stacks`.
-        highway_identity_start: The units change nothing until they are trained. Advised with `pre_norm`.
+        highway_identity_start: The units change nothing until they are trained. By default they do so under
+            `pre_norm`, where a model may not learn without it.
         routing: Which sub-layers use their language's projection: those that a `learned` gate picks for each token,
             none (`shared`), all (`specific`), those of each stack's first and last layer (`top_bottom`), or the
             `dedicated_sublayers`, which are named like `decoder.5.ffn`.
@@ -114,7 +115,7 @@ class TransformerConfig(PreTrainedConfig):
         default_factory=lambda: ["self_attn", "ffn"]
     )
     highway_stacks: list[Literal["encoder", "decoder"]] = field(default_factory=lambda: ["encoder", "decoder"])
-    highway_identity_start: bool = False
+    highway_identity_start: bool | None = None
 
     routing: Literal["learned", "shared", "specific", "top_bottom", "dedicated"] | None = None
     routing_budget: float | int = 0.3
@@ -154,10 +155,12 @@ class TransformerConfig(PreTrainedConfig):
         check_minimums(self, {"adapter_rank": 1})
         depth = max(self.encoder_layers, self.decoder_layers)
         check_highway(self.highway_form, self.highway_activation, self.highway_layers, depth)
+        if self.highway_identity_start is None:
+            self.highway_identity_start = bool(self.highway_form and self.pre_norm)
         if self.highway_form and self.pre_norm and not self.highway_identity_start:
             warnings.warn(
                 "Under pre_norm, highway gates can let the residual stream grow until the model stops learning. "
-                "For a new model, set highway_identity_start.",
+                "For a new model, do not turn highway_identity_start off.",
                 stacklevel=1,  # so that it is shown once, however many copies of the config are made
             )
         self._check_routing()

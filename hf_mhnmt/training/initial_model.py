@@ -1,6 +1,7 @@
 """The model that a recipe starts from."""
 
 import dataclasses
+import json
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -25,6 +26,7 @@ from ..registration import ARCHITECTURES
 from .arguments import CHECKPOINTS
 from .graph_model import loaded_graph_model, new_graph_model
 from .recipe import ModelSection, Recipe, refuse_unknown_keys
+from .weights import finished_checkpoints
 
 PAPER_FORM = {field.name: field.default for field in dataclasses.fields(MultiHopConfig) if field.name in LIGHT_FORM}
 UNFROZEN_CONTEXT_DROPOUT = 0.2
@@ -86,7 +88,7 @@ def _stack_model(
     if backbone is None:
         tokenizer = _new_tokenizer(recipe, corpora)
         model_class = ARCHITECTURES[section.architecture]
-        settings = section.config | several | {"vocab_size": len(tokenizer)}
+        settings = _settings_of_stopped_run(recipe) | section.config | several | {"vocab_size": len(tokenizer)}
         model = model_class(model_class.config_class.from_preset(section.preset, **settings))
     else:
         model, tokenizer = load_into_stack(backbone)
@@ -100,6 +102,14 @@ def _stack_model(
         if not model.config.languages(side):
             setattr(model.config, f"{side}_lang", codes[0])
     return model, tokenizer
+
+
+def _settings_of_stopped_run(recipe: Recipe) -> dict[str, bool]:
+    """A run goes on with the gates that its checkpoints have, whatever the default is."""
+    if not (checkpoints := finished_checkpoints(recipe.output_dir / CHECKPOINTS)):
+        return {}
+    stored = json.loads((checkpoints[-1] / "config.json").read_bytes())
+    return {"highway_identity_start": stored["highway_identity_start"]}
 
 
 def _new_tokenizer(recipe: Recipe, corpora: Sequence[Corpus]) -> PreTrainedTokenizerBase:

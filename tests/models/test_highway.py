@@ -32,7 +32,7 @@ def is_plain(model):
 
 
 @pytest.mark.filterwarnings("ignore:Under pre_norm")
-@pytest.mark.parametrize("options", [{}, {"pre_norm": True}, {"pre_norm": True, "highway_identity_start": True}])
+@pytest.mark.parametrize("options", [{}, {"pre_norm": True}, {"pre_norm": True, "highway_identity_start": False}])
 @pytest.mark.parametrize(("form", "activation"), [*((form, "sigmoid") for form in FORMS), ("sdu", "tanh")])
 def test_the_model_follows_the_equations(form, activation, options):
     sublayers = ["self_attn", "cross_attn", "ffn"]
@@ -94,10 +94,10 @@ def test_impossible_settings_are_refused(options, message):
 
 
 def test_only_gates_that_can_swamp_a_pre_norm_stream_are_warned_about():
-    with pytest.warns(UserWarning, match="set highway_identity_start"):
-        HighwayConfig(pre_norm=True)
+    with pytest.warns(UserWarning, match="highway_identity_start"):
+        HighwayConfig(pre_norm=True, highway_identity_start=False)
     with warnings.catch_warnings():
         warnings.filterwarnings("error", "Under pre_norm")
         HighwayConfig()
-        HighwayConfig(pre_norm=True, highway_identity_start=True)
+        HighwayConfig(pre_norm=True)
         HighwayForConditionalGeneration.from_backbone(transformer(pre_norm=True))

@@ -6,5 +6,5 @@ tests:
   Test: $MHNMT_DATA/multi30k/test.en-de.jsonl.gz
 runs:
   transformer: {train: [&steps training.max_steps=2500, &checks training.eval_steps=250]}
-  highway: {train: [*steps, *checks, model.architecture=highway]}
+  highway: {train: [*steps, *checks, model.architecture=highway, model.config.highway_identity_start=false]}
   identity-start: {train: [*steps, *checks, model.architecture=highway, model.config.highway_identity_start=true]}
