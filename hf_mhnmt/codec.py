@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from babel import Locale
+
 from .errors import InputError
-from .languages import base_language, find_language
+from .languages import asks_other_script, base_language, find_language, is_variety, single_language
 from .letters.repair import LetterRepair
 from .letters.spelling import UNKNOWN
 from .letters.unknown import added_letters, lacking, marked_text, unknown_id
@@ -22,6 +24,14 @@ class Codec(SentenceCodec):
     """
 
     find_language = staticmethod(find_language)
+    single_language = staticmethod(single_language)
+    is_variety = staticmethod(is_variety)
+    asks_other_script = staticmethod(asks_other_script)
+
+    @staticmethod
+    def language_called(name: str) -> str | None:
+        names = Locale("en").languages
+        return next((code for code in names if names[code].casefold() == name.casefold()), None)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         try:
@@ -63,9 +73,15 @@ class Codec(SentenceCodec):
         return [run for run in runs if run in found]
 
 
+class TrainingCodec(Codec):
+    """For a model that is to learn the direction, and so need not have a way to be told it."""
+
+    is_for_training = True
+
+
 def set_direction(model: Any, tokenizer: Any, src_lang: str | None, tgt_lang: str) -> None:
     """Make `model` a model of one direction, so that `generate()` and the pipeline need not be told it again."""
-    codec = Codec(model.config, tokenizer, src_lang, tgt_lang)
+    codec = TrainingCodec(model.config, tokenizer, src_lang, tgt_lang)
     model.config.update(
         {"source_lang": src_lang or codec.src_lang, "target_lang": tgt_lang, "prefix": codec.prefix or None}
     )

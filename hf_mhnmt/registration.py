@@ -3,6 +3,7 @@
 Every patch to transformers and evaluate, and every use of their private registries, is in this file.
 """
 
+import inspect
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -39,6 +40,7 @@ def register() -> None:
     AutoModel.register(HighwayLMConfig, HighwayLMModel, exist_ok=True)
     AutoModelForCausalLM.register(HighwayLMConfig, HighwayLMForCausalLM, exist_ok=True)
     _register_translation_task()
+    _explain_missing_tokenizers()
     after_import("transformers.trainer", _keep_cards_in_trainer)
     after_import("transformers.trainer", _let_trainer_route)
     after_import("evaluate.evaluator.text2text_generation", _let_evaluator_take_pipelines)
@@ -59,11 +61,38 @@ def _register_translation_task() -> None:
     registry.check_task = check_task
 
 
+def _explain_missing_tokenizers() -> None:
+    """Most tokenizers that lack their files fail inside pipeline(), with an error that does not say so."""
+    resolve = pipelines._resolve_tokenizer
+
+    @wraps(resolve)
+    def resolve_tokenizer(*args: Any, **kwargs: Any) -> Any:
+        given = inspect.signature(resolve).bind(*args, **kwargs).arguments
+        if not str(given.get("task")).startswith("translation") or given.get("tokenizer") is not None:
+            return resolve(*args, **kwargs)
+        from .loading import reading_tokenizer
+
+        with reading_tokenizer(given.get("model_name") or ""):
+            return resolve(*args, **kwargs)
+
+    pipelines._resolve_tokenizer = resolve_tokenizer
+
+
+class _TranslationModel(AutoModelForSeq2SeqLM):
+    """What pipeline() loads a named model with."""
+
+    @classmethod
+    def from_pretrained(cls, name: str, **options: Any) -> Any:
+        from .loading import load_weights
+
+        return load_weights(name, **options)
+
+
 class _TranslationTask(dict[str, Any]):
     """A registry entry whose default model is worked out, and so downloaded, only if no model was named."""
 
     def __init__(self, task: str) -> None:
-        super().__init__(pt=(AutoModelForSeq2SeqLM,), type="text")
+        super().__init__(pt=(_TranslationModel,), type="text")
         self.task = task
 
     def __missing__(self, key: str) -> Any:

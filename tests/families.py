@@ -52,8 +52,8 @@ def original(family, **options):
     return model
 
 
-def family_tokenizer(kind, sentences, folder):
-    """`marian`, `marian-multi`, `m2m100`, `nllb`, `mbart` or `mbart50`."""
+def family_tokenizer(kind, sentences, folder, tags=(), **options):
+    """`marian`, `marian-multi`, `t5`, `m2m100`, `nllb`, `mbart` or `mbart50`. Marian and T5 take `tags`."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(sentences), model_writer=model, vocab_size=150, character_coverage=1.0, minloglevel=2
@@ -71,10 +71,13 @@ def family_tokenizer(kind, sentences, folder):
         return ids
 
     if kind.startswith("marian"):
-        tags = [">>deu<<", ">>fra<<"] * (kind == "marian-multi")
+        tags = [">>deu<<", ">>fra<<"] if kind == "marian-multi" else tags
         numbered(["</s>", "<unk>", "<pad>", *tags, *pieces])
         languages = {"source_lang": "en", "target_lang": "mul" if tags else "de"}
-        return transformers.MarianTokenizer(str(spm), str(spm), str(vocab), **languages)
+        return transformers.MarianTokenizer(str(spm), str(spm), str(vocab), **languages | options)
+    if kind == "t5":
+        first = [(token, 0.0) for token in ("<pad>", "</s>", "<unk>", *tags)]
+        return transformers.T5Tokenizer(vocab=first + scored, extra_ids=0)
     if kind == "m2m100":
         numbered([*fairseq, *pieces])
         return transformers.M2M100Tokenizer(str(vocab), str(spm))

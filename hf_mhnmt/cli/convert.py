@@ -25,10 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     require_empty(arguments.output)
 
+    from ..codec import Codec
     from ..hub.card import write_card
     from ..loading import load_into_stack
     from ..models.modeling_multihop import MultiHopForConditionalGeneration
-    from ..models.sentence_codec import marian_pair
     from ..registration import ARCHITECTURES
 
     hide_weight_bars()
@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> None:
         raise InputError(f"{arguments.name} is already a multi-hop model.")
     if arguments.architecture != "transformer":
         model = ARCHITECTURES[arguments.architecture].from_backbone(model)
-    model.config.update(marian_pair(tokenizer))
+    model.config.update(Codec.marian_pair(model.config, tokenizer))
     write_card(model, arguments.output.resolve().name, base_model=arguments.name)
     with new_folder(arguments.output) as folder:
         model.save_pretrained(folder)

@@ -21,6 +21,7 @@ def add_model_options(parser: argparse.ArgumentParser, needs_target: bool = True
     add("--to", dest="target", required=needs_target, metavar="LANG", help="target language, such as de")
     add("--from", dest="source", metavar="LANG", help="source language (default: the model's own, else en)")
     add("--model", help="a folder or a Hub name (default: chosen for the language pair)")
+    add("--prefix", metavar="TEXT", help="put before each sentence to tell the model its task (default: its own)")
     add("--no-context", dest="context", action="store_false", help="take every sentence on its own")
     add("--beams", type=_positive, metavar="N", help="beam size (default: the model's own, else 4)")
     add("--batch-size", type=_positive, metavar="N", help="sentences a batch (default: chosen by their length)")
@@ -68,6 +69,7 @@ def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "Translat
         tokenizer,
         src_lang=arguments.source,
         tgt_lang=arguments.target,
+        prefix=arguments.prefix if arguments.model == named else None,
         context=arguments.context,
         num_beams=arguments.beams,
         batch_size=arguments.batch_size,

@@ -1,4 +1,4 @@
-"""What the configs of all architectures do as they are made."""
+"""What the configs of all architectures do as they are made, and what can be told from them."""
 
 from typing import Any
 
@@ -15,6 +15,10 @@ def check_minimums(config: Any, minimums: dict[str, int]) -> None:
     for name, least in minimums.items():
         if (value := getattr(config, name)) is not None and value < least:
             raise ValueError(f"{name} must be {least} or more, not {value}.")
+
+
+def is_imported_t5(config: Any) -> bool:
+    return getattr(config, "positions", None) == "relative" and not config.scale_attention
 
 
 def without_remote_pipeline(settings: dict[str, Any]) -> dict[str, Any]:

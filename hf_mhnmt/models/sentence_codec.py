@@ -9,14 +9,17 @@ from typing import Any
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
 from .graph_inputs import GraphBuilder, reads_graph
+from .target_tags import is_marian, is_t5, split_tag, states_target, target_tags
 
 _TOKENIZER_LOCK = threading.Lock()  # threads may share a tokenizer, whose languages are set for each call
+_GIVE_PREFIX = "give the text that it expects before each sentence with --prefix (in Python, prefix=)"
 
 
 class SentenceCodec:
-    """Knows T5's task prefixes, Marian's `>>xx<<` tags, and the language tokens of M2M100, NLLB and mBART.
+    """Knows T5's task prefixes, the tags of Marian and MADLAD, and the language tokens of M2M100, NLLB and mBART.
 
-    A language that is not given is the model's own, and otherwise the source is English.
+    A language that is not given is the model's own, and otherwise the source is English. A target that the
+    model can neither be told nor is known to write is refused.
 
     Attributes:
         prefix: Put before every source sentence.
@@ -24,6 +27,8 @@ class SentenceCodec:
         language_ids: The inputs that name this direction to a multilingual model of ours.
         graphs: Parses the source, for a model that reads its dependency graph.
     """
+
+    is_for_training = False  # a model that is about to learn a direction need not know it yet
 
     def __init__(
         self,
@@ -35,26 +40,58 @@ class SentenceCodec:
     ) -> None:
         self.tokenizer = tokenizer
         self.language_ids: dict[str, int] = {}
-        self.src_lang = self._own_language(config, "source", src_lang)
-        self.tgt_lang = self._own_language(config, "target", tgt_lang)
         self.generate_options: dict[str, Any] = {}
         self._tokenizer_languages: dict[str, str] = {}
+        self._tags = target_tags(config, tokenizer)
+        tgt_lang = tgt_lang and (split_tag(tgt_lang)[0] or tgt_lang)
+        self.src_lang = self._own_language(config, "source", src_lang)
+        self.tgt_lang = self._own_language(config, "target", tgt_lang)
 
-        prefix = getattr(config, "prefix", None) or None if prefix is None else prefix
+        prefix = self._stored_prefix(config) if prefix is None else prefix
         if language_tokens := self._language_tokens():
             self._use_language_tokens(language_tokens)
-        elif prefix is None and (tags := getattr(tokenizer, "supported_language_codes", None)):
-            prefix = f">>{self._choose('target', self.tgt_lang, [tag[2:-2] for tag in tags])}<< "
+        elif self._tags:
+            prefix = self._use_tag(prefix)
+        elif is_marian(tokenizer):
+            prefix = self._use_marian_pair(config, prefix)
         elif tasks := _translation_tasks(config):
             prefix = self._use_task(tasks, prefix)
+        elif is_t5(config) and prefix is None:
+            self._refuse_untold_target(config)
         self.prefix = prefix or ""
         self.src_lang = self.src_lang or "en"
+        self.tgt_lang = tgt_lang or self.tgt_lang  # with the region that was asked for
         self.graphs = GraphBuilder(config, tokenizer) if reads_graph(config) else None
 
     @staticmethod
     def find_language(language: str, known: Collection[str]) -> str | None:
         """The model's own code for `language`: the same, or with a region or script added (`de` finds `de_DE`)."""
         return language if language in known else next((code for code in known if code.split("_")[0] == language), None)
+
+    @staticmethod
+    def single_language(code: str) -> str | None:
+        """The one language that a model's code is sure to name. A longer code can name a group."""
+        return code if len(code) == 2 else None
+
+    @staticmethod
+    def is_variety(language: str, of: str) -> bool:
+        return False
+
+    @staticmethod
+    def asks_other_script(language: str, code: str) -> bool:
+        return False
+
+    @staticmethod
+    def language_called(name: str) -> str | None:
+        """The code of a language's English name."""
+        return None
+
+    @classmethod
+    def marian_pair(cls, config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) -> dict[str, str]:
+        """A Marian tokenizer's `source_lang` and `target_lang`, for each side that has one language."""
+        names = ["source_lang"] if target_tags(config, tokenizer) else ["source_lang", "target_lang"]
+        codes = {name: getattr(tokenizer, name, None) for name in names}
+        return {name: one for name, code in codes.items() if code and (one := cls.single_language(code))}
 
     def encode_sources(self, sentences: Sequence[str]) -> list[list[int]]:
         return self._encode(text=[self.prefix + sentence for sentence in sentences]) if sentences else []
@@ -102,16 +139,74 @@ class SentenceCodec:
             code = self._choose(side, asked or default, known)
             self.language_ids[f"{side}_lang_ids"] = known.index(code)
             return code
-        own = getattr(config, f"{side}_lang", None) or marian_pair(self.tokenizer).get(f"{side}_lang")
-        if own and asked and not self.find_language(asked, [own]):
+        stated = self.marian_pair(config, self.tokenizer)
+        stated |= dict(zip(("source_lang", "target_lang"), getattr(config, "langs", None) or (), strict=False))  # FSMT
+        own = getattr(config, f"{side}_lang", None) or stated.get(f"{side}_lang")
+        if (
+            own
+            and asked
+            and not (self.find_language(asked, [own]) or (side == "source" and self.is_variety(asked, own)))
+        ):
             raise ValueError(f"This model's {side} language is {own}, not {asked}.")
         return asked or own
 
     def _choose(self, side: str, language: str | None, known: Collection[str]) -> str:
-        if code := language and self.find_language(language, known):
+        code = language and self.find_language(language, known)
+        if language and code and not (side == "target" and self.asks_other_script(language, code)):
             return code
         cause = f"has no {side} language {language!r}" if language else f"needs a {side} language"
         raise ValueError(f"This model {cause}. It knows: {', '.join(sorted(known))}.")
+
+    def _stored_prefix(self, config: PreTrainedConfig) -> str | None:
+        """The config's prefix, unless it was left there by another task or direction than the one asked for."""
+        prefix = getattr(config, "prefix", None) or None
+        if not prefix or not self.tgt_lang or states_target(config):
+            return prefix
+        if named := self._target_of(prefix):
+            return prefix if self.find_language(self.tgt_lang, [named]) else None
+        tasks = (getattr(config, "task_specific_params", None) or {}).values()
+        return None if any(options.get("prefix") == prefix for options in tasks) else prefix
+
+    def _target_of(self, prefix: str) -> str | None:
+        """The language that a prefix such as `>>fra<<` or `translate English to French:` asks for."""
+        instruction = re.search(r"\b(?:in)?to (\w[\w ]*)", prefix)
+        return split_tag(prefix)[0] or (self.language_called(instruction[1].strip()) if instruction else None)
+
+    def _use_tag(self, prefix: str | None) -> str:
+        given, rest = split_tag(prefix or "")
+        if prefix is not None and not given:
+            return prefix
+        code = self._choose("target", given or self.tgt_lang or self._usual_target(), self._tags)
+        self._follow_tag(code)
+        return f"{self._tags[code]} {rest}"
+
+    def _usual_target(self) -> str | None:
+        code = getattr(self.tokenizer, "target_lang", None)
+        return code and self.single_language(code)
+
+    def _follow_tag(self, code: str) -> None:
+        target = self.tgt_lang or code
+        if self.single_language(target) and self.single_language(code) and not self.find_language(target, [code]):
+            raise ValueError(f"The tag asks for {code}, but the target language is {target}.")
+        self.tgt_lang = target
+
+    def _use_marian_pair(self, config: PreTrainedConfig, prefix: str | None) -> str | None:
+        """The model has no tags, so it would read one as an unknown word."""
+        given, rest = split_tag(prefix or "")
+        if given:
+            self._follow_tag(given)
+        target = getattr(self.tokenizer, "target_lang", None)
+        if prefix is None and target and not self.single_language(target) and target != self.tgt_lang:
+            self._refuse_untold_target(config)
+        return rest
+
+    def _refuse_untold_target(self, config: PreTrainedConfig) -> None:
+        if self.tgt_lang and not (states_target(config) or self.is_for_training):
+            raise ValueError(
+                f"This model does not say how to ask it for {self.tgt_lang}, and could write any language. If it "
+                f'knows {self.tgt_lang}, {_GIVE_PREFIX}, such as "translate English to German: ". '
+                "If it writes nothing else, give an empty prefix."
+            )
 
     def _language_tokens(self) -> dict[str, int]:
         tokenizer = self.tokenizer
@@ -131,6 +226,7 @@ class SentenceCodec:
         self.generate_options["decoder_start_token_id" if starts else "forced_bos_token_id"] = tokens[target]
 
     def _use_task(self, tasks: dict[tuple[str, str], dict[str, Any]], prefix: str | None) -> str | None:
+        self.tgt_lang = self.tgt_lang or self._target_of(prefix or "")
         for (source, target), options in tasks.items():
             if self.find_language(self.src_lang or source, [source]) and self.find_language(
                 self.tgt_lang or target, [target]
@@ -142,15 +238,9 @@ class SentenceCodec:
             known = ", ".join(f"{source} to {target}" for source, target in tasks)
             raise ValueError(
                 f"This model translates {known}, not {self.src_lang or 'en'} to {self.tgt_lang or 'anything'}. "
-                "If it was trained for another pair, give it that pair's `prefix`."
+                f"If it was trained for that pair, {_GIVE_PREFIX}."
             )
         return prefix
-
-
-def marian_pair(tokenizer: PreTrainedTokenizerBase) -> dict[str, str]:
-    """A Marian tokenizer's `source_lang` and `target_lang`. A longer code is left out: it can name a group."""
-    codes = {name: getattr(tokenizer, name, None) for name in ("source_lang", "target_lang")}
-    return {name: code for name, code in codes.items() if isinstance(code, str) and len(code) == 2}
 
 
 def _translation_tasks(config: PreTrainedConfig) -> dict[tuple[str, str], dict[str, Any]]:

@@ -9,7 +9,7 @@ from ..documents.literals import is_symbol
 from ..documents.sentences import Span, has_words, pieces_that_fit
 from ..documents.splicing import Rendering, Sentence
 from ..errors import InputError
-from ..languages import base_language
+from ..languages import base_language, in_regional_spelling
 from ..models.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
 from ..models.two_pass import Observer, Passes, two_passes
 from ..report import Versions
@@ -240,9 +240,11 @@ class ChunkTranslator:
         found = self._greedy(
             self.decoder.codec.source_inputs([masked.text for masked in masks.values()]), Observer().advance
         )
-        return {
-            text: masked.restore(best.text) for (text, masked), (best, *_) in zip(masks.items(), found, strict=True)
-        }
+        return {text: self._unmasked(masks[text], best) for text, (best, *_) in zip(masks, found, strict=True)}
+
+    def _unmasked(self, masked: Masked, hypothesis: Hypothesis) -> str:
+        """The spelling changes first, so that the literals keep theirs."""
+        return masked.restore(in_regional_spelling(hypothesis.text, self.decoder.codec.tgt_lang, masked.text))
 
     def _outcome(self, job: _Job, glosses: Mapping[str, str]) -> Outcome:
         sentence, (masked, best, found) = job.sentence, job.best
@@ -252,7 +254,7 @@ class ChunkTranslator:
         def restored(masked: Masked, hypothesis: Hypothesis) -> str:
             if not masked.without_stand_ins(hypothesis.text).strip():
                 return sentence.text
-            return job.calmed.restore(masked.restore(hypothesis.text), glosses)
+            return job.calmed.restore(self._unmasked(masked, hypothesis), glosses)
 
         others = job.passes.final[1:]
         texts = [

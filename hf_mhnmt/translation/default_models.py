@@ -2,16 +2,19 @@
 
 import logging
 
-from transformers import AutoConfig
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import RemoteEntryNotFoundError, RepositoryNotFoundError
 
 from ..bundled import bundled_model, bundled_pairs
 from ..errors import InputError
 from ..languages import base_language
+from ..loading import download_failure
 
 logger = logging.getLogger(__name__)
 
 T5_SMALL = "google-t5/t5-small"
 T5_PAIRS = ("en-de", "en-fr", "en-ro")
+MANY_LANGUAGES = "facebook/m2m100_418M"
 
 
 def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
@@ -27,18 +30,28 @@ def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
         asked.lower() if asked and len(asked) == 2 else base for asked, base in ((src_lang, source), (tgt_lang, target))
     )
     candidates = [f"Helsinki-NLP/opus-mt-{'-'.join(named)}", *[T5_SMALL] * (pair in T5_PAIRS)]
-    for name in filter(_is_available, candidates):
-        logger.warning(f"There is no bundled model for {pair}. Using {name}, sentence by sentence, without context.")
-        return name
+    failure = None
+    for name in candidates:
+        try:
+            if _is_available(name):
+                logger.warning(
+                    f"There is no bundled model for {pair}. Using {name}, sentence by sentence, without context."
+                )
+                return name
+        except OSError as error:
+            failure = failure or f"{name} cannot be had: {download_failure(error)}"
+    cause = failure or f"huggingface.co has no public model {candidates[0]}."
     raise InputError(
-        f"There is no bundled model for {pair}, and {' and '.join(candidates)} could not be had from the cache or "
-        "from huggingface.co. Check the connection, or name a model for this pair with --model (in Python, model=)."
+        f"There is no bundled model for {pair}, and {cause} You can name a model for this pair with --model (in "
+        f"Python, model=): one for many languages, such as {MANY_LANGUAGES}, or another from "
+        "https://huggingface.co/models?pipeline_tag=translation"
     )
 
 
 def _is_available(name: str) -> bool:
+    """False if the Hub says that there is no such model. An `OSError` if it does not say."""
     try:
-        AutoConfig.from_pretrained(name, trust_remote_code=False)
-    except (OSError, ValueError):
+        hf_hub_download(name, "config.json")
+    except (RepositoryNotFoundError, RemoteEntryNotFoundError):
         return False
     return True
