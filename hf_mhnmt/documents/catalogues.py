@@ -1,7 +1,7 @@
 """gettext catalogues. Empty translations are filled and marked fuzzy, and every other line is copied."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,8 +12,11 @@ from babel.messages.plurals import get_plural
 
 from ..languages import find_language
 from .encodings import LINE_END, split_lines
+from .format_strings import FormatStrings, format_strings
+from .literals import protect
 from .parts import Conversion, Encoded, FormatError, Kind, NewDocument, Part, Passage
 from .plain_text import text_parts
+from .plural_forms import GETTEXT_DEFAULT, Form, forms_of, is_blank, source_of
 
 CHARSET = re.compile(r'(?i)"Content-Type:[^"]*charset=([\w.:-]+)')
 
@@ -23,7 +26,6 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v
 _ESCAPED = {ord(character): f"\\{letter}" for letter, character in _ESCAPES.items()}
 _MNEMONIC = re.compile(r"(?:&(?!\w+;)|(?<!\S)_)(?=[^\W\d_])")  # marks a menu's access key
 _LONGEST_MENU_ITEM = 40
-_PRINTF_LANGUAGES = ("awk", "c", "go", "javascript", "lua", "objc", "perl", "php", "python", "ruby", "tcl")
 
 
 class _Field(NamedTuple):
@@ -35,7 +37,8 @@ class _Field(NamedTuple):
 @dataclass
 class _Entry:
     fields: dict[str, _Field] = field(default_factory=dict)
-    flags: _Field | None = None
+    flags: _Field | None = None  # the last line of them
+    earlier_flags: str = ""
     flags_place: int | None = None  # where a line of flags would go
 
     @property
@@ -74,6 +77,7 @@ def _entries(text: str) -> Iterator[_Entry]:
         if content.startswith("#~"):
             entry = _Entry()
         elif content.startswith("#,"):
+            entry.earlier_flags += f"{entry.flags.value}," if entry.flags else ""
             entry.flags = _Field(offset, end, content[2:])
         elif content.startswith("#|") and entry.flags_place is None:
             entry.flags_place = offset
@@ -110,60 +114,69 @@ def _quoted(value: str, newline: str) -> str:
     return newline.join(f'"{line.translate(_ESCAPED)}"' for line in (["", *lines] if len(lines) > 1 else [value]))
 
 
-def _edits(entry: _Entry, forms: int | None, newline: str) -> Iterator[tuple[int, int, list[Part]]]:
-    flags = [flag.strip() for flag in entry.flags.value.split(",")] if entry.flags else []
-    if "fuzzy" not in flags:
+def _edits(entry: _Entry, forms: Sequence[Form] | None, newline: str) -> Iterator[tuple[int, int, list[Part]]]:
+    last_flags = entry.flags.value if entry.flags else ""
+    if "fuzzy" not in _flags(last_flags):
         place = entry.flags.start if entry.flags else entry.flags_place or 0
-        line = ", ".join(["#", "fuzzy", *filter(None, flags)])
+        line = ", ".join(["#", "fuzzy", *_flags(last_flags)])
         yield (place, entry.flags.end, [line]) if entry.flags else (place, place, [line + newline])
 
-    singular = entry.fields["msgid"]
-    plural = entry.fields.get("msgid_plural", singular)
+    strings = format_strings(_flags(entry.earlier_flags + last_flags))
+    singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
+
+    def filled(keyword: str) -> list[Part]:
+        source, known = singular.value, forms or GETTEXT_DEFAULT
+        if plural:
+            index = int(keyword.removeprefix("msgstr").strip("[]") or 0)
+            source = source_of(known[index], source, plural.value, strings) if index < len(known) else plural.value
+        offset = plural.start if plural and source == plural.value else singular.start
+        return _filled(keyword, source, offset, strings, newline)
+
     slots = {keyword: found for keyword, found in entry.fields.items() if keyword.startswith("msgstr")}
-    if plural is not singular and forms and not any(found.value for found in slots.values()):
+    if plural and forms and not any(found.value for found in slots.values()):
         # A template has two forms, whatever the language needs.
-        parts: list[Part] = []
-        for index in range(forms):
-            source = plural if index or forms == 1 else singular
-            parts += [newline * bool(index), *_filled(f"msgstr[{index}]", source, flags, newline)]
-        yield entry.translations[0].start, entry.translations[-1].end, parts
-        return
-    for keyword, found in slots.items():
-        if not found.value:
-            source = singular if keyword in ("msgstr", "msgstr[0]") else plural
-            yield found.start, found.end, _filled(keyword, source, flags, newline)
+        parts = [part for index in range(len(forms)) for part in (newline, *filled(f"msgstr[{index}]"))]
+        yield entry.translations[0].start, entry.translations[-1].end, parts[1:]
+    else:
+        yield from ((found.start, found.end, filled(keyword)) for keyword, found in slots.items() if not found.value)
 
 
-def _filled(keyword: str, source: _Field, flags: list[str], newline: str) -> list[Part]:
-    value, marker = source.value, ""
+def _flags(line: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, line.split(","))))
+
+
+def _filled(keyword: str, source: str, offset: int, strings: FormatStrings, newline: str) -> list[Part]:
+    value, marker = source, ""
     if len(value) <= _LONGEST_MENU_ITEM and len(found := _MNEMONIC.findall(value)) == 1 and value.count(found[0]) == 1:
         value, marker = _MNEMONIC.sub("", value), found[0]
 
     def encode(translation: str) -> str:
-        marked = source.value if translation == value else re.sub(r"(?<!\S)(?=[^\W\d_])", marker, translation, count=1)
+        translation = strings.finished(value, translation)
+        marked = source if translation == value else _with_access_key(translation, marker, strings)
         return f"{keyword} {_quoted(marked, newline)}"
 
-    escape = partial(_escape, [flag for flag in flags if flag.endswith("-format") and not flag.startswith("no-")])
-    parts = text_parts(value, escape=escape)
-    return [NewDocument(), Encoded(source.start, [_with_fixed_line_ends(part) for part in parts], encode)]
+    parts = text_parts(strings.numbered(value), escape=partial(strings.escape, value))
+    return [NewDocument(), Encoded(offset, [_protected(part, strings) for part in parts], encode)]
 
 
-def _with_fixed_line_ends(part: Part) -> Part:
-    """A message's line ends are part of it."""
+def _with_access_key(translation: str, marker: str, strings: FormatStrings) -> str:
+    literals = [range(start, end) for start, end, _ in strings.find(translation)] if marker else []
+    for word in re.finditer(r"(?<!\S)[^\W\d_]", translation):
+        if not any(word.start() in literal for literal in literals):
+            return translation[: word.start()] + marker + translation[word.start() :]
+    return translation
+
+
+def _protected(part: Part, strings: FormatStrings) -> Part:
+    """A message's line ends and placeholders are part of it."""
     if not isinstance(part, Passage):
         return part
-    return part._replace(pieces=[p._replace(kind=Kind.BREAK) if p.kind is Kind.WRAP else p for p in part.pieces])
+    pieces = [piece._replace(kind=Kind.BREAK) if piece.kind is Kind.WRAP else piece for piece in part.pieces]
+    return part._replace(pieces=protect(pieces, strings.find))
 
 
-def _escape(formats: list[str], text: str, starts_line: bool) -> str:
-    """The model's own signs must not become placeholders."""
-    if any("brace" in name or "csharp" in name for name in formats):
-        return text.replace("{", "{{").replace("}", "}}")
-    return text.replace("%", "%%") if any(name.split("-")[0] in _PRINTF_LANGUAGES for name in formats) else text
-
-
-def _updated_header(text: str, header: _Field, conversion: Conversion, newline: str) -> tuple[str, int | None]:
-    """The header with its charset, language and plural rule up to date, and the number of plural forms."""
+def _updated_header(text: str, header: _Field, conversion: Conversion, newline: str) -> tuple[str, list[Form] | None]:
+    """The header with its charset, language and plural rule up to date, and the plural forms if it has a rule."""
     values = dict(re.findall(r"(?m)^([\w-]+): *(.*)$", header.value))
     changes = {}
     if (charset := re.search(r"charset=(\S+)", values.get("Content-Type", ""))) and charset[
@@ -176,7 +189,7 @@ def _updated_header(text: str, header: _Field, conversion: Conversion, newline: 
         if is_foreign and any(found.value for e in _entries(text) if not e.is_header for found in e.translations):
             raise FormatError(header.start, f"this catalogue already holds translations into {language}, not {target}")
         changes["Language"] = target.replace("-", "_")
-    has_rule = re.search(r"nplurals *= *\d", values.get("Plural-Forms", ""))
+    has_rule = not is_blank(values.get("Plural-Forms", ""))
     if target and ("Language" in changes or not has_rule) and ("Plural-Forms" in values or "msgid_plural" in text):
         with suppress(UnknownLocaleError, ValueError):
             changes["Plural-Forms"] = get_plural(target.replace("-", "_")).plural_forms
@@ -189,6 +202,11 @@ def _updated_header(text: str, header: _Field, conversion: Conversion, newline: 
             if name in values
             else value.removesuffix("\n") + "\n" * bool(value) + line
         )
-    forms = re.search(r"nplurals *= *(\d)\b", value)
     raw = f"msgstr {_quoted(value, newline)}" if changes else text[header.start : header.end]
-    return raw, int(forms[1]) if forms else None
+    rule = (values | changes).get("Plural-Forms", "")
+    try:
+        return raw, None if is_blank(rule) else forms_of(rule)
+    except ValueError as error:
+        offset = max(header.start, text.find("Plural-Forms", header.start, header.end))
+        example = "nplurals=2; plural=(n != 1);"
+        raise FormatError(offset, f"this plural rule is broken: {error}. A rule looks like '{example}'") from None

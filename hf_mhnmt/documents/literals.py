@@ -13,9 +13,14 @@ TOKENS = "\U000f0000-\U000ffffd"
 TOKEN = regex.compile(f"[{TOKENS}]")
 SYMBOL = "symbol"
 
-_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLzjt])?[diuoxXfFeEgGcsrp@]"
-_ANONYMOUS = regex.compile(rf"(?!%\d+\$|%\(){_PRINTF}|\{{(?:[:!][^{{}}]*)?\}}")
-_COUNT = regex.compile(r"(?i)%.*[diuf]|[%$]?[({]+\s*(?:n|num|\w*count|total|amount|num_\w+)\b.*|\p{No}")
+_LAYOUT = r"[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?"
+# A letter that C's printf lacks counts only if no word goes on from it.
+_CONVERSION = r"(?:<PRI\w+>|(?:hh|ll|[hlLzjt])?[diuoxXfFeEgGcsrp@]|[a-zA-Z](?!\w))"
+_PRINTF = rf"%(?:\d+\$|\(\w+\)|\[\d+\]|<(?!PRI)\w+>)?{_LAYOUT}{_CONVERSION}"
+_ANONYMOUS = regex.compile(rf"(?!%m|%L?n)%{_LAYOUT}{_CONVERSION}|\{{(?:[:!][^{{}}]*)?\}}")
+_COUNT = regex.compile(
+    r"(?i)%.*(?:[diuf]|<PRI\w+>)|%L?n|[%$]?[({]+\s*(?:n|num|\w*count|total|amount|num_\w+)\b.*|\p{No}"
+)
 _EXTENSIONS = (
     "bat|cfg|conf|cpp|css|csv|dll|docx?|exe|gif|gz|html?|ini|java|jpe?g|js|jsonl?|log|md|mp[34]|pdf|php|png|po|pptx?|"
     "py|rs|sh|sql|srt|svg|tar|toml|tsv|tsx?|txt|vtt|xlsx?|xml|ya?ml|zip|com|org|net|edu|gov|io"

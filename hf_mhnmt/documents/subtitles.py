@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from functools import partial
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
-from .encodings import split_lines
+from .cue_wrapping import TAG, fitted
+from .cues import UNSEEN, cue_lines
+from .encodings import LINE_END
 from .html import escape_text, text_pieces
-from .parts import Conversion, Escape, FormatError, Kind, Part, Passage, Piece, plain, text_of
+from .parts import Conversion, Encoded, Escape, Kind, Part, Passage, Piece, plain, text_of
 from .sentences import has_words
 
 LONGEST_PAUSE = 3.0  # seconds between two cues of one sentence
 # The most cues that are joined without a sentence's end. Automatic captions have no punctuation to go by.
 LONGEST_RUN, LONGEST_UNPUNCTUATED_RUN = 8, 3
+_SAMPLE_LINES = 400  # that show whether a file has punctuation
 
-_TIME = r"(?:(\d{1,4}):)?(\d\d?):(\d\d?)(?:[.,:](\d{1,3}))?"
-_TIMING = re.compile(rf"\s*{_TIME}\s*-->\s*{_TIME}")
-_TAG = re.compile(r"(</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\{/?[biu]\}|\{[yYcC]:[^{}]*\})")
+_TAG = re.compile(f"({TAG})")
 _PAIRED = re.compile(r"[<{](/?)(b|c|i|u|font|lang|ruby|rt)\b")
 _VOICE = re.compile(r"<v[ .][^>]*>")
 _NAME = r"[A-Z][A-Z.'-]+(?: [A-Z\d.'-]+)?:\s+"
@@ -41,11 +43,11 @@ class _Line(NamedTuple):
 
 
 def read_srt(text: str, conversion: Conversion) -> Iterator[Part]:
-    return _parts(text, _lines(text, entities=False), _escape_srt)
+    return _parts(text, _escape_srt, is_webvtt=False)
 
 
 def read_vtt(text: str, conversion: Conversion) -> Iterator[Part]:
-    return _parts(text, _lines(text, entities=True), escape_text)
+    return _parts(text, escape_text, is_webvtt=True)
 
 
 def _escape_srt(text: str, starts_line: bool) -> str:
@@ -53,29 +55,12 @@ def _escape_srt(text: str, starts_line: bool) -> str:
     return re.sub(r"\{([^{}]*)\}?", r"(\1)", re.sub(r"<(?!\s)", "‹", text.replace("-->", "→")))
 
 
-def _seconds(hours: str | None, minutes: str, seconds: str, fraction: str | None) -> float:
-    return 3600 * int(hours or 0) + 60 * int(minutes) + float(f"{seconds}.{fraction or 0}")
-
-
-def _lines(text: str, entities: bool) -> Iterator[_Line]:
-    offset, cue, last_end, pause, voice = 0, None, 0.0, 0.0, ""
-    in_cue = False
-    for (line, ending), (following, _) in pairwise(chain(split_lines(text), [("", "")])):
-        if timing := _TIMING.match(line):
-            start, end = _seconds(*timing.group(1, 2, 3, 4)), _seconds(*timing.group(5, 6, 7, 8))
-            cue, in_cue, pause, last_end = offset, True, start - last_end, end
-        elif "-->" in line and not has_words(line):
-            raise FormatError(offset, "this timing cannot be read; it should be like 00:01:02,500 --> 00:01:04,000")
-        elif not line:
-            # SubRip players show what follows a stray empty line; in WebVTT it is a note or a style.
-            in_cue = in_cue and not entities
-        elif in_cue and cue is not None and line.strip() and not (line.strip().isdigit() and _TIMING.match(following)):
-            pieces, has_speaker = _line_pieces(line, entities)
-            previous, voice = voice, match[0] if (match := _VOICE.search(line)) else voice
-            yield _Line(offset, offset + len(line), pieces, cue, pause, has_speaker or voice != previous)
-        offset += len(line) + len(ending)
-    if cue is None and has_words(text) and not text.startswith("WEBVTT"):
-        raise FormatError(0, "there is no subtitle timing in this file; for plain text, give --format text")
+def _lines(text: str, is_webvtt: bool) -> Iterator[_Line]:
+    voice = ""
+    for start, end, cue, pause in cue_lines(text, is_webvtt):
+        pieces, has_speaker = _line_pieces(text[start:end], entities=is_webvtt)
+        previous, voice = voice, match[0] if (match := _VOICE.search(text, start, end)) else voice
+        yield _Line(start, end, pieces, cue, pause, has_speaker or voice != previous)
 
 
 def _line_pieces(line: str, entities: bool) -> tuple[list[Piece], bool]:
@@ -120,25 +105,70 @@ def _set_ellipses_aside(pieces: list[Piece], cue_start: int) -> None:
             pieces[index : index + 1] = plain(split[0]), Piece(Kind.POINT, split[1]), plain(split[2])
 
 
-def _parts(text: str, lines: Iterator[_Line], escape: Escape) -> Iterator[Part]:
-    punctuated = len(_PUNCTUATED.findall(text, 0, 20_000)) > text.count("-->", 0, 20_000) / 5
+def _passages(text: str, lines: Iterator[_Line], escape: Escape) -> Iterator[tuple[Passage, list[_Line]]]:
+    sample = list(islice(lines, _SAMPLE_LINES))
+    punctuated = sum(len(_PUNCTUATED.findall(line.text)) for line in sample) > len({line.cue for line in sample}) / 5
     longest = LONGEST_RUN if punctuated else LONGEST_UNPUNCTUATED_RUN
     pieces: list[Piece] = []
-    start = cues = 0
-    last = None
-    for line in lines:
-        between = text[last.end if last else 0 : line.start]
+    run: list[_Line] = []
+    cues = 0
+    for line in chain(sample, lines):
+        last = run[-1] if run else None
         is_new_cue = last is None or last.cue != line.cue
         cues = 1 if last and _PUNCTUATED.search(last.text) and is_new_cue else cues
         cues += is_new_cue
         if last and cues <= longest and _runs_on(last, line, punctuated):
             # Lines that are each in tags of their own stay apart.
             stays = is_new_cue or (last.pieces[-1].kind, line.pieces[0].kind) == (Kind.CLOSE, Kind.OPEN)
-            pieces += [Piece(Kind.BREAK if stays else Kind.WRAP, between, " "), *line.pieces]
+            pieces += [Piece(Kind.BREAK if stays else Kind.WRAP, text[last.end : line.start], " "), *line.pieces]
             if is_new_cue:
                 _set_ellipses_aside(pieces, len(pieces) - len(line.pieces))
+            run.append(line)
         else:
-            yield from (Passage(start, pieces, escape), between)
-            start, pieces, cues = line.start, list(line.pieces), 1
-        last = line
-    yield from (Passage(start, pieces, escape), text[last.end if last else 0 :])
+            if run:
+                yield Passage(run[0].start, pieces, escape), run
+            pieces, run, cues = list(line.pieces), [line], 1
+    if run:
+        yield Passage(run[0].start, pieces, escape), run
+
+
+def _parts(text: str, escape: Escape, is_webvtt: bool) -> Iterator[Part]:
+    """Passages that share a cue are written together, since only then are its lines known."""
+    parts: list[Part] = []
+    lines: list[_Line] = []
+    position = 0
+    for passage, run in _passages(text, _lines(text, is_webvtt), escape):
+        between = text[position : run[0].start]
+        if lines and lines[-1].cue == run[0].cue:
+            parts += [between, passage]
+            lines += run
+        else:
+            yield from (*_whole_cues(text, parts, lines, is_webvtt), between)
+            parts, lines = [passage], list(run)
+        position = run[-1].end
+    yield from (*_whole_cues(text, parts, lines, is_webvtt), text[position:])
+
+
+def _whole_cues(text: str, parts: list[Part], lines: list[_Line], is_webvtt: bool) -> list[Part]:
+    return [Encoded(lines[0].start, parts, partial(_rewrapped, text, lines, is_webvtt))] if lines else []
+
+
+def _rewrapped(text: str, lines: list[_Line], is_webvtt: bool, translation: str) -> str:
+    """The translation of these lines, with each cue that changed fitted to the screen."""
+
+    def starts_turn(line: str) -> bool:
+        return _line_pieces(line, is_webvtt)[1] or _VOICE.search(line) is not None
+
+    cues = [list(group) for _, group in groupby(lines, key=lambda line: line.cue)]
+    written, position = [], 0
+    for cue, following in zip(cues, [*cues[1:], None], strict=True):
+        between = text[cue[-1].end : following[0].start] if following else ""  # it holds the next timing
+        end = translation.index(between, position) if following else len(translation)
+        new, position = translation[position:end], end + len(between)
+        if new != text[cue[0].start : cue[-1].end]:
+            shown = [line for line in LINE_END.split(new) if line.strip(UNSEEN + "\r\n")]
+            if (wrapped := fitted(shown, starts_turn, entities=is_webvtt)) != shown:
+                newline = LINE_END.search(text, cue[0].cue)
+                new = (newline[0] if newline else "\n").join(wrapped)
+        written += [new, between]
+    return "".join(written)
