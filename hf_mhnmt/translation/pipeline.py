@@ -15,7 +15,7 @@ from ..documents.formats import format_called, naming_lines, read_file
 from ..documents.parts import NewDocument, Part
 from ..documents.plain_text import read_segment
 from ..languages import base_language
-from ..loading import load_pretrained
+from ..loading import check_tokenizer, load_pretrained
 from ..models.pipeline_base import SentencePipeline, Translation, task_languages
 from ..models.sentence_decoder import SentenceDecoder
 from ..outputs import check_outputs, require_replaceable, write_output
@@ -58,6 +58,8 @@ class TranslationPipeline(SentencePipeline):
             own = model.config.source_lang, model.config.target_lang
             if (base_language(source or own[0]), base_language(target or own[1])) != own:
                 model, tokenizer = load_pretrained(default_model(source, target))
+        if tokenizer is not None:
+            check_tokenizer(tokenizer, model.name_or_path)
         super().__init__(import_model(model) if can_import(model) else model, tokenizer, task, **options)
         if decodes_in_int8(self.model, precision):
             self.options = {"int8": True, "approximate": True} | self.options

@@ -1,6 +1,5 @@
 """Work through a document's parts in chunks, so that memory does not grow with its length."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import tee
@@ -10,6 +9,7 @@ from ..documents.glossary import load_glossary
 from ..documents.parts import Conversion, NewDocument, Part
 from ..documents.sentences import UNSPACED_LANGUAGES
 from ..documents.splicing import Sentence, Splice, Splitter, splice
+from ..languages import single_language
 from ..models.sentence_decoder import SentenceDecoder
 from ..models.two_pass import Observer, reads_context
 from .attempts import ChunkTranslator, Outcome, plain_language
@@ -68,10 +68,10 @@ class DocumentTranslator:
 
 
 def language_tag(code: str | None) -> str | None:
-    """A model's code as a page or a catalogue should give it: `de` for `deu_Latn`, and `pt-BR` as it is."""
+    """A model's code as a page or a catalogue should give it: `de` for `deu_Latn`, and `pt-BR` for `pt_br` or `pob`."""
     if code is None:
         return None
-    return code if re.fullmatch(r"[a-z]{2}-[A-Za-z]{2,4}", code) else plain_language(code)
+    return single_language(code) or plain_language(code)
 
 
 def _sentences(each: Splice) -> list[Sentence]:
