@@ -7,6 +7,7 @@ from tiny import multihop, transformer
 from transformers import pipeline
 
 from hf_mhnmt.documents.formats import FORMATS
+from hf_mhnmt.documents.markdown import read_mdx
 from hf_mhnmt.documents.parts import Conversion
 from hf_mhnmt.documents.splicing import Rendering, Sentence, Splitter, splice_all
 from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
@@ -17,8 +18,14 @@ def rotated(text):
     return codecs.encode(text, "rot13")
 
 
-def spliced(text, format_name, glossary=None, target="en"):
-    parts = FORMATS[format_name].read(text, Conversion("en", target))
+def backwards(text):
+    """A language in which every word changes and the last comes first."""
+    return " ".join(reversed(rotated(text).split(" ")))
+
+
+def spliced(text, format_name, glossary=None, target="en", source="en"):
+    read = read_mdx if format_name == "mdx" else FORMATS[format_name].read
+    parts = read(text, Conversion(source, target))
     return splice_all(parts, Splitter("en", glossary=glossary))
 
 

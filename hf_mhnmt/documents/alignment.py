@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import regex
 
+from .controls import is_control
 from .literals import TOKEN, TOKENS
 from .parts import Kind, Piece, plain, text_of
 from .sentences import UNSPACED, Span, has_words, trimmed
@@ -23,6 +24,7 @@ DEEPEST_PAIR = 20
 _LETTER = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])"
 _WORD = regex.compile(rf"{_LETTER}+(?:[-'’.,:]{_LETTER}+)*|[{TOKENS}]|[{UNSPACED}]\p{{M}}*")
 _SPACE = regex.compile(r"[^\S\xa0\u202f]+")
+_DETACHED_UNIT = regex.compile(r" ([%‰°\p{Sc}])(?![\p{L}\p{N}])")  # 50% becomes 50 %
 # A line that begins with a letter cannot be taken for a list item or a heading.
 _WRAP_POINT = regex.compile(rf" +(?=[\p{{L}}„“\"«(])|(?<=[{UNSPACED}。、，])(?=[{UNSPACED}])(?!\p{{M}})")
 
@@ -169,8 +171,9 @@ def matching_span(source: str, span: Span, translation: str, gloss: str) -> Span
 
 
 def _may_be_empty(piece: Piece) -> bool:
-    """An empty link is lost, and Markdown has no empty emphasis."""
-    return piece.kind is not Kind.OPEN or (piece.name != "a" and piece.raw.startswith(("<", "{")))
+    """An empty link or button is lost, and Markdown has no empty emphasis."""
+    is_lost = piece.name == "a" or is_control(piece.name)
+    return piece.kind is not Kind.OPEN or (not is_lost and piece.raw.startswith(("<", "{")))
 
 
 def _prose(text: str) -> str:
@@ -315,6 +318,8 @@ class _Target:
             first, last = (_WORD.match(self.source[offset]) for offset in (pair.span.start, pair.span.end - 1))
             start = self.words[window.start].start if first else max(self._space(window.start).end, bounds.start)
             end = self.words[window[-1]].end if last else min(self._space(window.stop).start, bounds.end)
+            if unit := _DETACHED_UNIT.match(self.text, end, bounds.end):
+                end = unit.end() if unit[1] in pair.span.of(self.source) else end
             yield _at(start, pair.tags[:1])
             yield from self.place_pairs(pair, window, Span(start, end))
             yield _at(end, pair.tags[1:])

@@ -1,101 +1,109 @@
 """HTML, cut at its tags and never rebuilt, so that quotes, entities and omitted end tags stay as they were."""
 
 import re
-from collections.abc import Iterator
-from html import escape, unescape
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 
 from ..languages import find_language
-from .parts import MAX_NESTING, Conversion, Encoded, FormatError, Kind, Part, Passage, Piece, passages, plain
-
-# What is never closed runs to the end of the file, as in a browser. That also keeps the search linear.
-_MARKUP = re.compile(
-    r"""<!--(?:-?>|.*?(?:-->|\Z)) | <!\[CDATA\[.*?(?:\]\]>|\Z) | <\?php.*?(?:\?>|\Z) | <[!?][^>]*+>?
-    | <(?P<end>/)?(?P<name>[a-zA-Z][^\s/>]*+)(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>])*+>?""",
-    re.DOTALL | re.VERBOSE,
+from .controls import BLOCK, FIELD, is_control, split_at_controls
+from .literals import SYMBOL
+from .parts import (
+    MAX_NESTING,
+    Conversion,
+    Encoded,
+    Escape,
+    FormatError,
+    Join,
+    Kind,
+    Part,
+    Passage,
+    Piece,
+    concatenated,
+    fold,
+    passages,
+    raw_of,
+    text_of,
 )
-_ATTRIBUTE = re.compile(
-    r"""(?P<name>[^\s"'/=>]++)(?:\s*+=\s*+(?P<quote>["']?)(?P<value>(?<=")[^"]*|(?<=')[^']*|[^\s>]*))?"""
+from .tags import (
+    BLOCKS,
+    CHARSET,
+    ENDED_BY,
+    FIELDS,
+    INLINE,
+    MARKUP,
+    PHRASING,
+    RAW_TEXT,
+    Tag,
+    direction_of,
+    escape_text,
+    keeping_value,
+    parse_tag,
+    text_pieces,
+    translated_attributes,
+    with_charset,
 )
-_NOT_PLAIN = re.compile(r"(&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,31});?|(?<![ \t])[ \t]*[\r\n][ \t\r\n]*)")
-CHARSET = re.compile(r"""(?i)(?:<meta\s[^>]{0,200}?charset|<\?xml\s[^>]{0,200}?encoding)\s*=\s*["']?([\w.:-]+)""")
 
+__all__ = ["CHARSET", "Flow", "escape_text", "html_parts", "read_html", "text_pieces"]
 
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_PHRASING = _names("a abbr b bdi bdo big cite data del dfn em font i ins mark nobr q s small span strike strong time u")
-_KEPT_INLINE = _names("code kbd math rp rt samp sub sup svg tt var")
 _ASIDE = re.compile(r"(?i)<(?:rp|rt|svg)\b")  # inside a sentence, and no word of it
-_INLINE = _PHRASING | _KEPT_INLINE | _names("br img ruby wbr")
-_RAW_TEXT = _names("script style textarea xmp")
-_KEPT = _KEPT_INLINE | _RAW_TEXT | {"pre"}
-_VOID = _names("area base br col embed hr img input link meta param source track wbr")
-_BLOCKS = _names(
-    "address article aside blockquote details div dl fieldset figure footer form h1 h2 h3 h4 h5 h6 header hr main nav "
-    "ol p pre section table ul"
-)
-# The elements whose end tag may be left out, and the start tags that end them.
-_ENDED_BY = {
-    "p": _BLOCKS | _names("dd dt li td th tr"),
-    "li": _names("li"),
-    "option": _names("option optgroup"),
-    "tr": _names("tr tbody tfoot"),
-    "head": _names("body"),
-    **dict.fromkeys(("dd", "dt"), _names("dd dt")),
-    **dict.fromkeys(("td", "th"), _names("td th tr tbody tfoot")),
-    **dict.fromkeys(("rp", "rt"), _names("rp rt")),
-}
-_PROSE_ATTRIBUTES = _names("alt aria-description aria-label label placeholder title")
-_PROSE_META = _names("description og:description og:title twitter:description twitter:title")
+_ICON_PIECES = 5  # two tags, a name, and a line end on each side of it
+_LANGUAGE = re.compile(r"""(?i)<(?!html\b|body\b)[a-z][^<>]{0,500}?[\s:]lang\s*=\s*["']?([\w-]+)""")
 
 
-def escape_text(text: str, starts_line: bool) -> str:
-    return escape(text, quote=False)
-
-
-def _escape_attribute(text: str, starts_line: bool) -> str:
-    return escape(text)
-
-
-def text_pieces(raw: str) -> list[Piece]:
-    """Text with its entities and line ends as pieces of their own."""
-    pieces = []
-    for index, stretch in enumerate(_NOT_PLAIN.split(raw)):
-        if index % 2 and stretch[0] != "&":
-            pieces.append(Piece(Kind.WRAP, stretch, " "))
-        elif stretch:
-            pieces.append(Piece(Kind.TEXT, stretch, unescape(stretch)) if index % 2 else plain(stretch))
-    return pieces
-
-
-class _Element(NamedTuple):
-    name: str
-    translates: bool
-
-
-class Flow:
-    """Gathers the pieces of a block, following the elements that are open. Markdown uses it for its HTML too."""
-
-    def __init__(self, conversion: Conversion) -> None:
-        self.conversion = conversion
-        self._open: list[_Element] = []
-        self._pieces: list[Piece] = []
-        self._kept: list[str] = []  # an element that is not translated, so far
+@dataclass
+class _Element:
+    tag: Tag
+    offset: int = 0
+    is_allowed: bool = True  # to be translated
+    is_source: bool = True  # in its language
+    old_direction: str = "ltr"
+    direction: str = "ltr"
+    start: int | None = None  # among the block's pieces, if it began in this block
 
     @property
     def translates(self) -> bool:
-        return not self._open or self._open[-1].translates
+        return self.is_allowed and self.is_source
+
+
+def _is_inline(name: str) -> bool:
+    return name in INLINE or is_control(name)
+
+
+class Flow:
+    """Gathers the pieces of a block, following the elements that are open. Markdown uses it for its HTML too.
+
+    Args:
+        page: The text, if it is all HTML.
+    """
+
+    def __init__(self, conversion: Conversion, page: str = "") -> None:
+        self.conversion, self._is_page = conversion, bool(page)
+        # Templates often name the wrong language. A page that marks its parts in the source language means it.
+        self._trusts_root = any(map(self._is_source, {match[1] for match in _LANGUAGE.finditer(page)}))
+        self._open = [_Element(Tag("", "", False, False, {}))]  # the first is the document
+        self._pieces: list[Piece] = []
+        self._kept: list[str] = []  # an element that is not translated, so far
+        self._keeps_from_start = False
+
+    @property
+    def translates(self) -> bool:
+        return self._open[-1].translates
 
     def take(self) -> list[Piece]:
         self._end_kept()
+        for element in reversed(self._open):
+            self._finish(element)
         pieces, self._pieces = self._pieces, []
         return pieces
 
-    def forget_inline_elements(self) -> None:
-        while self._open and (self._open[-1].name not in _BLOCKS):
-            self._open.pop()
+    def take_passages(self, offset: int, escape: Escape = escape_text, join: Join = concatenated) -> Iterator[Passage]:
+        return _passages(offset, self.take(), escape, join)
+
+    def forget(self, is_forgotten: Callable[[str], bool]) -> None:
+        """End the innermost elements for as long as their names pass the test."""
+        while len(self._open) > 1 and is_forgotten(self._open[-1].tag.name):
+            self._close(len(self._open) - 1)
 
     def add(self, *pieces: Piece) -> None:
         if self.translates:
@@ -106,133 +114,167 @@ class Flow:
 
     def add_markup(self, raw: str, offset: int) -> bool:
         """Take a tag, a comment or a declaration, and tell whether it ends the block."""
-        tag = _MARKUP.match(raw)
-        if tag is None or not tag["name"]:
-            self.add(Piece(Kind.LITERAL if raw.startswith(("<?=", "<?php echo")) else Kind.POINT, self._declared(raw)))
-            return False
-        name = tag["name"].lower()
-        in_foreign = any(element.name in ("svg", "math") for element in self._open)
-        if tag["end"]:
-            self.add(Piece(Kind.CLOSE if name in _PHRASING else Kind.POINT, raw, name=name))
-            if depth := next((d for d in range(len(self._open), 0, -1) if self._open[d - 1].name == name), 0):
-                del self._open[depth - 1 :]
+        if tag := parse_tag(raw):
+            return self.add_tag(tag, offset)
+        kind = Kind.LITERAL if raw.startswith(("<?=", "<?php echo")) else Kind.POINT
+        self.add(Piece(kind, with_charset(raw, self.conversion.charset)))
+        return False
+
+    def add_tag(self, tag: Tag, offset: int) -> bool:
+        if tag.is_end:
+            self._end(tag)
         else:
-            self._start(name, raw, offset)
+            self._start(tag, offset)
         if self.translates:
             self._end_kept()
-        return name not in _INLINE and not in_foreign
+        if _is_inline(tag.name) or tag.name in FIELDS or tag.has_icon_font:
+            return False
+        return not any(element.tag.name in ("svg", "math", "option", *FIELDS) for element in self._open)
 
-    def _start(self, name: str, raw: str, offset: int) -> None:
-        self._end_implied(name)
-        attributes = {match["name"].lower(): match for match in _ATTRIBUTE.finditer(raw, 1 + len(name))}
-        values = {key: (match["value"] or "").lower() for key, match in attributes.items()}
-        translates = self._allows_translation(name, values)
-        if is_empty := name in _VOID or _closes_itself(raw):
-            kind = Kind.BREAK if name == "br" else Kind.POINT
-        else:
-            kind = Kind.OPEN if name in _PHRASING else Kind.POINT
-            if len(self._open) >= MAX_NESTING:
-                raise FormatError(offset, f"elements are nested more than {MAX_NESTING} deep")
-        inner = self._with_attributes(name, raw, offset, attributes) if translates else None
-        piece = Piece(kind, raw, " " * (name == "br"), name, inner)
+    def _start(self, tag: Tag, offset: int) -> None:
+        self._end_implied(tag.name)
+        if len(self._open) > MAX_NESTING and not tag.is_empty:
+            raise FormatError(offset, f"elements are nested more than {MAX_NESTING} deep")
+        element = self._element(tag, offset)
+        inner = translated_attributes(element.tag, offset, self.conversion) if element.translates else None
+        piece = _piece(element.tag)._replace(inner=inner)
         # An inline element that is kept takes its tags along, and stands in the sentence as one word.
-        if name not in _INLINE:
-            self.add(piece)
-        if not is_empty:
-            self._open.append(_Element(name, translates and name not in _KEPT))
-        if name in _INLINE:
-            self.add(piece)
+        is_word = _is_inline(tag.name) and not tag.is_empty and (tag.is_kept or not element.translates)
+        if is_word or not (self.translates or element.translates):
+            self._keeps_from_start |= self.translates
+            self._kept.append(piece.raw)
+        else:
+            self._end_kept()
+            element.start = len(self._pieces)
+            self._pieces.append(piece)
+        if not tag.is_empty:
+            element.is_allowed &= not tag.is_kept
+            self._open.append(element)
+
+    def _end(self, tag: Tag) -> None:
+        depth = next((d for d in reversed(range(len(self._open))) if self._open[d].tag.name == tag.name), 0)
+        if depth and not _is_inline(tag.name):
+            self._close(depth + 1)
+        if self.translates or _is_inline(tag.name) or not depth or self._open[depth].start is None:
+            self.add(_piece(tag))
+        else:
+            self._end_kept()
+            self._pieces.append(_piece(tag))
+        if depth:
+            self._close(depth)
 
     def _end_implied(self, name: str) -> None:
         depth = len(self._open)
-        while depth and name not in _INLINE:
+        while depth > 1 and not _is_inline(name):
             depth -= 1
-            if name in _ENDED_BY.get(self._open[depth].name, ()):
-                del self._open[depth:]
-            elif self._open[depth].name not in _INLINE:
+            if name in ENDED_BY.get(self._open[depth].tag.name, ()):
+                self._close(depth)
+            elif self._open[depth].tag.name not in INLINE:
                 break
 
-    def _allows_translation(self, name: str, values: dict[str, str]) -> bool:
-        if values.get("translate") == "no" or "notranslate" in values.get("class", "").split():
-            return False
-        if name not in ("html", "body") and values.get("lang") and not self._is_source(values["lang"]):
-            return False
-        return self.translates or values.get("translate") in ("yes", "")
+    def _close(self, depth: int) -> None:
+        while len(self._open) > depth:
+            self._finish(self._open.pop())
+
+    def _finish(self, element: _Element) -> None:
+        """Make one piece of an element whose text is no part of the sentence around it."""
+        start, element.start, tag = element.start, None, element.tag
+        if start is None:
+            return
+        if tag.name in FIELDS or (tag.name == "option" and "value" not in tag.attributes):
+            self._end_kept()
+            pieces = [piece._replace(name=BLOCK) if piece.name == FIELD else piece for piece in self._pieces[start:]]
+            raw, inner = raw_of(pieces), list[Part](_passages(element.offset, pieces, escape_text, concatenated))
+            if tag.name == "option":
+                inner = [Encoded(element.offset, inner, partial(keeping_value, raw))]
+            self._pieces[start:] = [Piece(Kind.POINT, raw, name=FIELD if tag.name in FIELDS else BLOCK, inner=inner)]
+        elif len(self._pieces) - start <= _ICON_PIECES:
+            pieces = self._pieces[start:]
+            if tag.draws_icon(text_of(pieces)):
+                self._pieces[start:] = [fold(Kind.LITERAL, pieces, SYMBOL)]
+
+    def _element(self, tag: Tag, offset: int) -> _Element:
+        parent = self._open[-1]
+        element = _Element(tag, offset, parent.is_allowed, parent.is_source, parent.old_direction, parent.direction)
+        if tag.value("translate") == "no" or "notranslate" in (tag.value("class") or "").split():
+            element.is_allowed = False
+        elif tag.value("translate") in ("yes", ""):
+            element.is_allowed = True
+        if tag.language and (self._trusts_root or tag.name not in ("html", "body")):
+            element.is_source = self._is_source(tag.language)
+        if self.conversion.target:
+            self._turn(element, direction_of(self.conversion.source), direction_of(self.conversion.target))
+        return element
+
+    def _turn(self, element: _Element, source: str, target: str) -> None:
+        """Give what is translated the target's direction, and let code and other languages keep their own."""
+        tag, given = element.tag, element.tag.value("dir")
+        if source == target or tag.is_empty or tag.name == "bdo":
+            return
+        if given:
+            element.old_direction = element.direction = given
+        if element.translates and not tag.is_kept:
+            is_outer = self._is_page and (tag.name in BLOCKS or tag.name in ("html", "body"))
+            turns = given == source if given else bool(tag.language) or (is_outer and element.direction == source)
+            wanted = target if turns else element.direction
+        else:
+            wanted = element.old_direction if tag.language or tag.name == "pre" else element.direction
+        if wanted != element.direction:
+            element.tag, element.direction = tag.with_direction(wanted), wanted
 
     def _is_source(self, language: str) -> bool:
         return find_language(self.conversion.source, [language]) is not None
 
-    def _with_attributes(
-        self, name: str, raw: str, offset: int, attributes: dict[str, re.Match[str]]
-    ) -> list[Part] | None:
-        if name == "meta" and CHARSET.match(raw):
-            return [self._declared(raw)]
-        kinds = {(attributes[key]["value"] or "").lower() for key in ("name", "property", "type") if key in attributes}
-        prose = set(_PROSE_ATTRIBUTES)
-        prose |= {"content"} if name == "meta" and kinds & _PROSE_META else set()
-        prose |= (
-            {"value"}
-            if name == "input" and kinds & {"button", "reset", "submit"} and "name" not in attributes
-            else set()
-        )
-        parts: list[Part] = []
-        position = 0
-        for key, match in sorted(attributes.items(), key=lambda item: item[1].start()):
-            if not (value := match["value"]):
-                continue
-            if key in ("lang", "xml:lang") and self.conversion.target:
-                parts += [raw[position : match.start("value")], self.conversion.target]
-            elif key in prose:
-                passage = Passage(offset + match.start("value"), text_pieces(value), _escape_attribute)
-                quoted = passage if match["quote"] else Encoded(passage.offset, [passage], _quoted_if_needed)
-                parts += [raw[position : match.start("value")], quoted]
-            else:
-                continue
-            position = match.end("value")
-        return [*parts, raw[position:]] if parts else None
-
-    def _declared(self, raw: str) -> str:
-        match = CHARSET.match(raw)
-        if match is None or match[1].lower() == self.conversion.charset:
-            return raw
-        return raw[: match.start(1)] + self.conversion.charset + raw[match.end(1) :]
-
     def _end_kept(self) -> None:
-        if raw := "".join(self._kept):
-            before = self._pieces[-1].text if self._pieces else ""
-            # A superscript is a footnote, unless it follows a number or a unit.
-            is_note = raw[:4].lower() == "<sup" and not re.search(r"\d$|\b\w\w?$", before[-4:])
-            self._pieces.append(
-                Piece(Kind.POINT if is_note or _ASIDE.match(raw) or raw[0] != "<" else Kind.LITERAL, raw)
-            )
-            self._kept = []
+        is_whole, self._keeps_from_start = self._keeps_from_start and self.translates, False
+        if not (raw := "".join(self._kept)):
+            return
+        before = self._pieces[-1].text if self._pieces else ""
+        # A superscript is a footnote, unless it follows a number or a unit.
+        is_note = raw[:4].lower() == "<sup" and not re.search(r"\d$|\b\w\w?$", before[-4:])
+        kind = Kind.LITERAL if is_whole and not is_note and not _ASIDE.match(raw) else Kind.POINT
+        self._pieces.append(Piece(kind, raw, name="" if is_whole else BLOCK))
+        self._kept = []
 
 
-def _closes_itself(tag: str) -> bool:
-    return tag.endswith("/>") and "=" not in re.split(r"[\s\"']", tag)[-1]
+def _piece(tag: Tag) -> Piece:
+    if tag.name in FIELDS:
+        return Piece(Kind.POINT, tag.raw, name=FIELD if tag.is_empty else BLOCK)
+    if not _is_inline(tag.name):
+        return Piece(Kind.POINT, tag.raw, name=BLOCK)
+    if tag.is_empty and is_control(tag.name):
+        return Piece(Kind.POINT, tag.raw, name=FIELD)
+    if tag.name == "br":
+        return Piece(Kind.BREAK, tag.raw, " ", tag.name)
+    if not tag.is_empty and (tag.name in PHRASING or is_control(tag.name)):
+        return Piece(Kind.CLOSE if tag.is_end else Kind.OPEN, tag.raw, name=tag.name)
+    return Piece(Kind.POINT, tag.raw, name=tag.name)
 
 
-def _quoted_if_needed(value: str) -> str:
-    return f'"{value}"' if re.search(r"[\s=`]", value) else value
+def _passages(offset: int, pieces: list[Piece], escape: Escape, join: Join) -> Iterator[Passage]:
+    for stretch in split_at_controls(pieces):
+        yield from passages(offset, stretch, escape, join)
+        offset += len(raw_of(stretch))
 
 
 def read_html(text: str, conversion: Conversion) -> Iterator[Part]:
-    return html_parts(text, 0, Flow(conversion))
+    return html_parts(text, 0, Flow(conversion, page=text))
 
 
 def html_parts(text: str, offset: int, flow: Flow) -> Iterator[Part]:
     start = position = 0
-    while match := _MARKUP.search(text, position):
+    while match := MARKUP.search(text, position):
         flow.add(*text_pieces(text[position : match.start()]))
         ends_block = flow.add_markup(match[0], offset + match.start())
         position = match.end()
-        if (name := (match["name"] or "").lower()) in _RAW_TEXT and not match["end"] and not _closes_itself(match[0]):
+        name = (match["name"] or "").lower()
+        if name in RAW_TEXT and (tag := parse_tag(match[0])) and not (tag.is_end or tag.is_empty):
             closing = re.compile(rf"(?i)</{name}(?![^\s/>])|\Z").search(text, position)
             assert closing is not None
             flow.add(Piece(Kind.POINT, text[position : closing.start()]))
             position = closing.start()
         if ends_block:
-            yield from passages(offset + start, flow.take(), escape_text)
+            yield from flow.take_passages(offset + start)
             start = position
     flow.add(*text_pieces(text[position:]))
-    yield from passages(offset + start, flow.take(), escape_text)
+    yield from flow.take_passages(offset + start)

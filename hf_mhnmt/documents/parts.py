@@ -27,6 +27,7 @@ class Piece(NamedTuple):
         name: Pairs an opening with its closing.
         inner: Written in place of `raw`. A tag has them if it holds prose of its own, such as `alt`.
         rewritten: Written in place of `raw` if the passage changed.
+        folded: The pieces that this one stands for, which stay together.
     """
 
     kind: Kind
@@ -35,9 +36,15 @@ class Piece(NamedTuple):
     name: str = ""
     inner: Sequence["Part"] | None = None
     rewritten: str | None = None
+    folded: Sequence["Piece"] = ()
 
 
 Escape: TypeAlias = Callable[[str, bool], str]  # the model's text, and whether it starts a line
+Join: TypeAlias = Callable[[Sequence[Piece], list[str]], str]  # a translation's pieces, and how each is written
+
+
+def concatenated(pieces: Sequence[Piece], written: list[str]) -> str:
+    return "".join(written)
 
 
 def verbatim(text: str, starts_line: bool) -> str:
@@ -50,6 +57,7 @@ class Passage(NamedTuple):
     offset: int
     pieces: Sequence[Piece]
     escape: Escape = verbatim
+    join: Join = concatenated
 
 
 class Encoded(NamedTuple):
@@ -91,6 +99,15 @@ def raw_of(pieces: Iterable[Piece]) -> str:
     return "".join(piece.raw for piece in pieces)
 
 
+def fold(kind: Kind, pieces: Sequence[Piece], name: str = "") -> Piece:
+    return Piece(kind, raw_of(pieces), name=name, folded=list(unfolded(pieces)))
+
+
+def unfolded(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    for piece in pieces:
+        yield from piece.folded or [piece]
+
+
 def text_of(pieces: Iterable[Piece]) -> str:
     return "".join(piece.text for piece in pieces)
 
@@ -112,12 +129,12 @@ def cut_at(pieces: Iterable[Piece], offsets: Sequence[int]) -> list[list[Piece]]
     return stretches
 
 
-def passages(offset: int, pieces: Sequence[Piece], escape: Escape) -> Iterator[Passage]:
+def passages(offset: int, pieces: Sequence[Piece], escape: Escape, join: Join = concatenated) -> Iterator[Passage]:
     """A block's passages. A forced line break ends one unless the sentence runs on, and so does each link of a menu."""
     ends = [*(_link_ends(pieces) or _line_ends(pieces)), len(pieces)]
     for start, end in zip([0, *ends], ends, strict=False):
         if start < end:
-            yield Passage(offset, pieces[start:end], escape)
+            yield Passage(offset, pieces[start:end], escape, join)
             offset += len(raw_of(pieces[start:end]))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 from typing import NamedTuple
 
 import regex
@@ -10,8 +10,9 @@ import regex
 from .alignment import Markup
 from .glossary import Glossary
 from .literals import FIRST_TOKEN, SYMBOL, TOKEN, TOKEN_COUNT, TOKENS, find_literals, protect
-from .parts import Encoded, Kind, NewDocument, Part, Passage, Piece, cut_at, plain, raw_of, text_of
+from .parts import Encoded, Kind, NewDocument, Part, Passage, Piece, cut_at, plain, raw_of, text_of, unfolded
 from .sentences import Span, pieces_that_fit, sentence_spans, trimmed
+from .signs import FULL_STOP, fold_signs
 
 _PROSE = regex.compile(r"\p{L}\p{M}*\p{L}|\p{Lo}")  # a lone letter, as in 4B, is a label
 _AROUND_TOKENS = regex.compile(f"([{TOKENS}])")
@@ -85,16 +86,18 @@ def splice_all(parts: Iterable[Part], splitter: Splitter) -> Splice:
 
 class _SplitPassage:
     def __init__(self, passage: Passage, splitter: Splitter) -> None:
-        self.escape, self.space = passage.escape, splitter.space
+        self.escape, self.join, self.space = passage.escape, passage.join, splitter.space
         pieces = passage.pieces
         if splitter.glossary:
             pieces = protect(pieces, partial(splitter.glossary.find, escape=passage.escape))
         numbers = count()
         pieces = [
             piece._replace(text=chr(FIRST_TOKEN + next(numbers) % TOKEN_COUNT)) if piece.kind is Kind.LITERAL else piece
-            for piece in protect(pieces, find_literals)
+            for piece in fold_signs(protect(pieces, find_literals))
         ]
-        self.inner = {id(piece): splice_all(piece.inner, splitter) for piece in pieces if piece.inner is not None}
+        self.inner = {
+            id(piece): splice_all(piece.inner, splitter) for piece in unfolded(pieces) if piece.inner is not None
+        }
         # Gaps and sentences take turns.
         self.stretches = cut_at(pieces, [offset for span in _sentence_spans(pieces, splitter) for offset in span])
         for index in range(1, len(self.stretches), 2):
@@ -122,6 +125,7 @@ class _SplitPassage:
             pieces += stretch + after
         inner = {key: each.write(renderings) for key, each in self.inner.items()}
 
+        pieces = list(unfolded(pieces))
         written, starts_line = [], True
         for piece in pieces:
             if piece.kind is Kind.TEXT and not piece.raw:
@@ -129,7 +133,7 @@ class _SplitPassage:
             else:
                 written.append(inner.get(id(piece), piece.rewritten if changed and piece.rewritten else piece.raw))
             starts_line = piece.kind in (Kind.WRAP, Kind.BREAK) or (starts_line and not written[-1].strip())
-        return "".join(written)
+        return self.join(pieces, written) if changed else "".join(written)
 
 
 def _shown(literal: Piece) -> str:
@@ -161,7 +165,10 @@ def _sentence_spans(pieces: Sequence[Piece], splitter: Splitter) -> Iterator[Spa
     marked = text.translate(dict.fromkeys(map(ord, symbols), "\0")) if symbols else text
     spoken = marked.replace("\0", " ")
     signs = TOKEN.sub("€", spoken)
-    stops = [0, *(match.start() for match in _EMOJI_AS_STOP.finditer(marked if symbols else "")), len(text)]
+    emoji = (match.start() for match in _EMOJI_AS_STOP.finditer(marked if symbols else ""))
+    offsets = accumulate(len(piece.text) for piece in pieces)
+    tagged = (offset for offset, piece in zip(offsets, pieces, strict=True) if piece.name == FULL_STOP)
+    stops = sorted([0, *emoji, *tagged, len(text)])
     found = (
         each for ends in pairwise(stops) for each in sentence_spans(signs, trimmed(signs, *ends), splitter.language)
     )
@@ -201,6 +208,6 @@ def _set_last_symbol_aside(sentence: list[Piece]) -> None:
     """An emoji just before the full stop is no part of the grammar, and would only confuse the model."""
     if len(sentence) > 2 and sentence[-2].name == SYMBOL and not sentence[-1].text.strip(".!?…"):
         before = sentence[-3]
-        if before.kind is Kind.TEXT and before.raw == before.text:
+        if before.kind is Kind.TEXT and before.raw == before.text and not sentence[-2].folded:
             kept = before.raw.rstrip(" ")
             sentence[-3:-1] = plain(kept), Piece(Kind.POINT, before.raw[len(kept) :] + sentence[-2].raw)

@@ -1,0 +1,89 @@
+"""Buttons, fields and custom elements: whether each is part of a sentence or stands alone."""
+
+from collections.abc import Iterator, Sequence
+
+import regex
+
+from .parts import Kind, Piece
+
+BLOCK = "block"  # names a piece that no sentence passes
+FIELD = "field"  # names a whole control that shows no words of the sentence, such as a menu
+
+_BREAKS_OFF = regex.compile(r"[\p{L}\p{M}\p{N},、，(\p{Pi}]\s*$|\s[\"']$")
+_GOES_ON = regex.compile(r"[\s\"')\p{Pf}]*[\p{Ll}\p{Lo}.,;!?、，。]")
+
+
+def is_control(name: str) -> bool:
+    """A custom element has a hyphen in its name, and a JSX component a capital or a dot."""
+    return name in ("button", "label", "output") or "-" in name or "." in name or name[:1].isupper()
+
+
+def split_at_controls(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+    """Stretches that no sentence leaves. A field inside a sentence becomes a literal."""
+    pieces = list(pieces)
+    ends = {index for index, piece in enumerate(pieces) if piece.name == BLOCK}
+    controls, unpaired = _controls(pieces)
+    for row in _rows(pieces, controls):
+        before, after = _text_beside(pieces, row[0][0], -1), _text_beside(pieces, row[-1][1], 1)
+        joins = _BREAKS_OFF.search(before[-8:]), _GOES_ON.match(after)
+        is_single_pair = len(row) == 1 and pieces[row[0][0]].name != FIELD
+        for first, last in row:
+            if not (any(joins) if is_single_pair else all(joins)):
+                ends |= {first, last}
+            elif first == last:
+                pieces[first] = pieces[first]._replace(kind=Kind.LITERAL)
+    start = 0
+    for end in sorted(ends | unpaired):
+        yield [*pieces[start:end], pieces[end]._replace(kind=Kind.POINT)]
+        start = end + 1
+    yield pieces[start:]
+
+
+def _controls(pieces: Sequence[Piece]) -> tuple[dict[int, int], set[int]]:
+    """The last piece of each control by its first, and the tags whose partners are in another block."""
+    controls, unpaired, opened = {}, set(), []
+    for index, piece in enumerate(pieces):
+        if piece.name == FIELD:
+            controls[index] = index
+        elif piece.name == BLOCK:
+            unpaired.update(opened)
+            opened.clear()
+        elif piece.kind is Kind.OPEN and is_control(piece.name):
+            opened.append(index)
+        elif piece.kind is Kind.CLOSE and is_control(piece.name):
+            if opened and pieces[opened[-1]].name == piece.name:
+                controls[opened.pop()] = index
+            else:
+                unpaired.add(index)
+    return controls, unpaired.union(opened)
+
+
+def _rows(pieces: Sequence[Piece], controls: dict[int, int]) -> Iterator[list[tuple[int, int]]]:
+    """Controls with only space between them."""
+    left = dict(controls)
+    for first in sorted(controls):
+        row = []
+        while first in left:
+            row.append((first, left.pop(first)))
+            first = row[-1][1] + 1
+            while first < len(pieces) and _is_space(pieces[first]):
+                first += 1
+        if row:
+            yield row
+
+
+def _is_space(piece: Piece) -> bool:
+    return piece.kind in (Kind.TEXT, Kind.WRAP) and not piece.text.strip()
+
+
+def _text_beside(pieces: Sequence[Piece], index: int, step: int) -> str:
+    """The text that touches a control, even from outside the emphasis that encloses it."""
+    enclosing = Kind.CLOSE if step > 0 else Kind.OPEN
+    found = []
+    for position in range(index + step, len(pieces) if step > 0 else -1, step):
+        piece = pieces[position]
+        if piece.kind in (Kind.TEXT, Kind.WRAP):
+            found.append(piece.text)
+        elif piece.kind is not enclosing or is_control(piece.name):
+            break
+    return "".join(found[::step])
