@@ -99,6 +99,12 @@ def test_what_is_escaped_already_is_not_escaped_again():
     assert filled("c", "Save 5%!", rotated) == "Fnir 5%!"
 
 
+def test_the_branches_of_a_java_choice_are_translated():
+    source = "Found {0,choice,0#no boats|1#one boat|1<{0,number} boats} here."
+    assert filled("java", source, rotated) == "Sbhaq {0,choice,0#ab obngf|1#bar obng|1<{0,number} obngf} urer."
+    assert filled("java", "{0,choice,0#None|1#One}", lambda _: "l'un|e") == "{0,choice,0#l’un¦e|1#l’un¦e}"
+
+
 def test_flags_may_be_on_several_lines():
     source = '#, java-format\n#, no-wrap\nmsgid "Go"\nmsgstr ""\n'
     assert rewritten(source, "po", lambda _: "l'an").endswith("msgstr \"l''an\"\n")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import regex
 
-from .literals import Found, find_literals
-from .parts import Kind, Piece
+from .literals import Found, find_literals, protect
+from .parts import Kind, Part, Passage, Piece, plain
 
 _NEVER = "(?!)"
 
@@ -87,6 +87,15 @@ _SYNTAXES = {
 _USES_EVERY_ARGUMENT = ("boost", "go", "lisp", "lua", "qt")
 # A width that is an argument too, and Java's sign for the last argument again.
 _TAKES_NO_NUMBER = regex.compile(r"\*|^%[^a-zA-Z]*<(?!PRI)")
+# Java's `{0,choice,0#no files|1#one file}` holds prose.
+_CHOICE = regex.compile(r"\{\d+, *choice *,")
+_AROUND_BRANCHES = regex.compile(r"((?:^\{|\|)[^#<≤|]*[#<≤]|\}$)")
+_LOOK_ALIKES = str.maketrans("'{}|#<≤", "’()¦＃‹⩽")
+
+
+def _escape_branch(text: str, starts_line: bool) -> str:
+    """Java reads a branch of a choice once or twice, as it has placeholders or not, so no escape is safe."""
+    return text.translate(_LOOK_ALIKES)
 
 
 class FormatStrings:
@@ -122,10 +131,7 @@ class FormatStrings:
 
     def find(self, text: str) -> Iterator[Found]:
         """The placeholders and the other literals. An address or a tag stays whole, with the placeholders in it."""
-        found = [
-            (*match.span(), Piece(Kind.TEXT, "", "'") if match.lastgroup == "apostrophe" else Piece(Kind.LITERAL, ""))
-            for match in self._directive.finditer(text)
-        ]
+        found = [(*match.span(), self._piece(match)) for match in self._directive.finditer(text)]
         merged: list[Found] = []
         for start, end, piece in sorted([*found, *find_literals(text)] if found else [], key=lambda f: (f[0], -f[1])):
             if not merged or merged[-1][1] <= start:
@@ -133,6 +139,18 @@ class FormatStrings:
             elif merged[-1][1] < end:
                 merged[-1] = merged[-1][0], end, Piece(Kind.LITERAL, "")
         return iter(merged)
+
+    def _piece(self, directive: regex.Match[str]) -> Piece:
+        if directive.lastgroup == "apostrophe":
+            return Piece(Kind.TEXT, "", "'")
+        if _JAVA not in self._syntaxes or not _CHOICE.match(directive[0]):
+            return Piece(Kind.LITERAL, "")
+        inner: list[Part] = [
+            stretch if index % 2 else Passage(0, protect([plain(stretch)], self.find), _escape_branch)
+            for index, stretch in enumerate(_AROUND_BRANCHES.split(directive[0]))
+            if stretch
+        ]
+        return Piece(Kind.LITERAL, "", inner=inner)
 
     def escape(self, source: str, text: str, starts_line: bool) -> str:
         """The model's own signs must not become placeholders."""
@@ -166,10 +184,9 @@ class FormatStrings:
         def restored(match: regex.Match[str]) -> str:
             if match["ordered"] or (was_numbered and match["named"]):
                 return next(ordered, match[0])
-            if match["named"] and match[0] not in originals:  # an ending made `$name` or `%1` another placeholder
-                meant = max(filter(match[0].startswith, originals), key=len, default=match[0][0])
-                return f"{meant} {match[0].removeprefix(meant)}"
-            return match[0]
+            # An ending would make `$name` or `%1` another placeholder.
+            meant = max(filter(match[0].startswith, originals), key=len, default=match[0])
+            return match[0] if meant == match[0] else f"{meant} {match[0].removeprefix(meant)}"
 
         return self._directive.sub(restored, translation)
 
