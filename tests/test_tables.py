@@ -133,3 +133,8 @@ def test_a_glossary_takes_an_encoding(tmp_path):
 @pytest.mark.parametrize(("term", "text"), [("cafe\u0301", "café"), ("café", "cafe\u0301")])
 def test_a_term_matches_however_its_accents_are_stored(term, text):
     assert translations(load_glossary({term: "Lokal"}, "en", "de"), text) == [(text, "Lokal")]
+
+
+def test_a_long_list_of_kept_terms_does_not_hide_the_separator(tmp_path):
+    (tmp_path / "a.csv").write_bytes(("".join(f"Brand{number}\n" for number in range(80)) + "door,Tür").encode())
+    assert as_glossary(tmp_path / "a.csv") == [("door", "Tür")]

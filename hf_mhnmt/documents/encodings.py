@@ -102,7 +102,9 @@ def choose_encoding(stream: IO[bytes], name: str, encoding: str | None = None, d
         return "cp1252" if codec in ("ascii", "iso8859-1") else codec  # as browsers do
     found = chardet.detect(sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False)
     if not (detected := found["encoding"]):
-        raise InputError(f"{name}: this is not a text file. If it is one, give its encoding with --encoding.")
+        line = start.count(b"\n", 0, start.find(b"\0") + 1) + 1
+        where = f"{name}, line {line}" if line > 1 else name
+        raise InputError(f"{where}: this is not a text file. If it is one, give its encoding with --encoding.")
     if not detected.startswith("utf"):
         logger.warning(f"{name} is not UTF-8. Reading it as {detected}; give --encoding if that is wrong.")
     return detected

@@ -138,7 +138,7 @@ def _names(ours: frozenset[str]) -> dict[str, str]:
 @cache
 def _own_names() -> dict[str, str]:
     """Slow to load, and needed only to tell that a header names other languages than ours."""
-    codes = [code for code in Locale("en").languages if len(code) == 2 and localedata.exists(code)]
+    codes = [code for code in map(str, Locale("en").languages) if len(code) == 2 and localedata.exists(code)]
     return {_folded(name): code for code in codes if (name := Locale(code).languages.get(code))}
 
 

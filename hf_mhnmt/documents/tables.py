@@ -11,6 +11,7 @@ from ..errors import InputError
 from .headers import Columns, find_columns, is_document_heading, is_header
 
 SEPARATORS = "\t;|,"  # the rarest in text comes first
+_ANY_SEPARATOR = re.compile(f"[{SEPARATORS}]")
 TOP_ROWS = 50  # where a header may be
 MAX_CELL_LENGTH = 1_000_000
 
@@ -42,7 +43,7 @@ class Table:
         self.header: list[str] = []
         self.header_line = 0
         top = list(islice(((number, text) for number, text in lines() if text.strip()), TOP_ROWS))
-        self.separator = self._likeliest_separator(top)
+        self.separator = self._likeliest_separator()
         self.columns = self._read_header(top) or self._first_two_columns(top)
         self.width = len(self.header) or self.columns.target + 1
         self.quoted = '"' in dict(top).get(self.header_line, "") or self._uses_quoting(holds_sentences)
@@ -60,11 +61,13 @@ class Table:
                 name = "" if document is None else cells[document]
                 yield TableRow(line, cells[self.columns.source], cells[self.columns.target], name)
 
-    def _likeliest_separator(self, top: list[Line]) -> str:
-        # csv.Sniffer gives up on titles and on rows with no target, and takes prose's commas for separators.
-        if ".tsv" in self.path.name.lower() and any("\t" in text for _, text in top):
+    def _likeliest_separator(self) -> str:
+        # csv.Sniffer needs as many separators on every line, which titles and rows with no target break.
+        separated = list(islice((text for _, text in self.lines() if _ANY_SEPARATOR.search(text)), TOP_ROWS))
+        with_tabs = sum("\t" in text for text in separated)
+        if with_tabs > (0 if ".tsv" in self.path.name.lower() else len(separated) / 2):
             return "\t"
-        unquoted = [re.sub(r'"[^"]*"', "", text) for _, text in top]
+        unquoted = [re.sub(r'"[^"]*"', "", text) for text in separated]
         return max(SEPARATORS, key=lambda separator: sum(separator in text for text in unquoted))
 
     def _read_header(self, top: list[Line]) -> Columns | None:
