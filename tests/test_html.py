@@ -8,6 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stand_in import backwards, rewritten, rotated, sentences_of
 
+from hf_mhnmt.documents.parts import FormatError
+
 
 @pytest.mark.parametrize("sign", ["*", "×", "→", "&raquo;", "†", "🎈", "!", "12", "[3]", "<i>+</i>", "…"])
 @pytest.mark.parametrize("tag", ["a", "b", "button", "x-key"])
@@ -117,6 +119,11 @@ def test_a_page_is_turned_back_from_right_to_left():
     page = "<html lang=he dir=rtl><p>שלום<p dir=ltr>555<p lang=ar>نعم"
     expected = '<html lang=en dir=ltr><p>שלום<p dir=ltr>555<p dir="rtl" lang=ar>نعم'
     assert rewritten(page, "html", str, source="he", target="en") == expected
+
+
+def test_fields_cannot_be_nested_without_end():
+    with pytest.raises(FormatError, match="fields are nested"):
+        sentences_of("<select>" * 150, "html")
 
 
 PROSE = ["The boat sails", "home now.", "why not", "It is late!"]

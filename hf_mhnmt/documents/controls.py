@@ -41,7 +41,7 @@ def split_at_controls(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
 
 def _controls(pieces: Sequence[Piece]) -> tuple[dict[int, int], set[int]]:
     """The last piece of each control by its first, and the tags whose partners are in another block."""
-    controls, unpaired, opened = {}, set(), []
+    controls, unpaired, opened = {}, set[int](), list[int]()
     for index, piece in enumerate(pieces):
         if piece.name == FIELD:
             controls[index] = index

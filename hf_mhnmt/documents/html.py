@@ -46,6 +46,9 @@ from .tags import (
 
 __all__ = ["CHARSET", "Flow", "escape_text", "html_parts", "read_html", "text_pieces"]
 
+MAX_FIELD_NESTING = 20
+
+_WHOLE = FIELDS | {"option"}  # each becomes one piece
 _ASIDE = re.compile(r"(?i)<(?:rp|rt|svg)\b")  # inside a sentence, and no word of it
 _ICON_PIECES = 5  # two tags, a name, and a line end on each side of it
 _LANGUAGE = re.compile(r"""(?i)<(?!html\b|body\b)[a-z][^<>]{0,500}?[\s:]lang\s*=\s*["']?([\w-]+)""")
@@ -129,12 +132,14 @@ class Flow:
             self._end_kept()
         if _is_inline(tag.name) or tag.name in FIELDS or tag.has_icon_font:
             return False
-        return not any(element.tag.name in ("svg", "math", "option", *FIELDS) for element in self._open)
+        return not any(element.tag.name in ("svg", "math", *_WHOLE) for element in self._open)
 
     def _start(self, tag: Tag, offset: int) -> None:
         self._end_implied(tag.name)
         if len(self._open) > MAX_NESTING and not tag.is_empty:
             raise FormatError(offset, f"elements are nested more than {MAX_NESTING} deep")
+        if tag.name in _WHOLE and sum(each.tag.name in _WHOLE for each in self._open) >= MAX_FIELD_NESTING:
+            raise FormatError(offset, f"form fields are nested more than {MAX_FIELD_NESTING} deep")
         element = self._element(tag, offset)
         inner = translated_attributes(element.tag, offset, self.conversion) if element.translates else None
         piece = _piece(element.tag)._replace(inner=inner)
