@@ -31,7 +31,7 @@ class Codec(SentenceCodec):
     @staticmethod
     def language_called(name: str) -> str | None:
         names = Locale("en").languages
-        return next((code for code in names if names[code].casefold() == name.casefold()), None)
+        return next((str(code) for code in names if names[code].casefold() == name.casefold()), None)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         try:

@@ -24,6 +24,7 @@ def own_hub(hub, tmp_path, monkeypatch):
     for name, value in (settings | {"HF_HUB_OFFLINE": False}).items():
         monkeypatch.setattr(constants, name, value)
     monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", hub.url)
+    monkeypatch.setattr("transformers.utils.hub._hf_api", None, raising=False)  # it keeps its first endpoint
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     return hub
 

@@ -29,7 +29,7 @@ class SelfDependencyUnit(nn.Module):
     can be large enough to saturate it.
     """
 
-    def __init__(self, width: int, form: str, activation: str, identity_start: bool = False) -> None:
+    def __init__(self, width: int, form: str, activation: str, identity_start: bool | None = False) -> None:
         super().__init__()
         self.form = form
         self.gate_proj = nn.Linear(width, width)
