@@ -15,10 +15,10 @@ from transformers import PreTrainedTokenizerBase
 from ..codec import Codec
 from ..errors import InputError
 from ..loading import load_into_stack
-from ..models.local_paths import is_local
+from ..models.local_paths import file_name, is_local
 from ..models.low_rank import adapter_parameters
 from ..models.modeling_multihop import MultiHopForConditionalGeneration
-from ..models.upload import CONTEXT_HEADER_KEY, backbone_name
+from ..models.upload import CONTEXT_HEADER_KEY
 
 FORMAT_VERSION = 1
 _NOT_SETTINGS = ("model_type", "architectures", "auto_map", "transformers_version", "dtype")
@@ -29,7 +29,7 @@ def save_context_weights(model: MultiHopForConditionalGeneration, backbone: str,
     settings = {name: value for name, value in model.config.to_diff_dict().items() if name not in _NOT_SETTINGS}
     header = {
         "format_version": FORMAT_VERSION,
-        "backbone": backbone_name(backbone),
+        "backbone": f"./{file_name(backbone)}" if is_local(backbone) else backbone,  # no Hub name starts with ./
         "backbone_checksum": backbone_checksum(model),
         "config": settings,
     }

@@ -16,7 +16,7 @@ ncsa odbl odc-by ofl-1.1 openrail openrail++ osl-3.0 other pddl postgresql unkno
 """
 
 
-def license_fields(license: str) -> dict[str, str]:
+def license_fields(license: str) -> dict[str, Any]:
     """`Apache 2.0` is `apache-2.0`. A licence that the Hub does not list is `other`, with a name."""
     words = re.findall(r"[a-z0-9.+]+", license.lower())
     identifier = "-".join(word for word in words if word not in ("license", "licence"))

@@ -106,7 +106,7 @@ def with_tags(text: str, tags: Iterable[str]) -> str:
 
 def with_accepted_header(text: str) -> str:
     """The card with its languages and licence in the Hub's forms."""
-    header = _header(text)
+    header = header_of(text)
     if isinstance(license := header.get("license"), str):
         header |= license_fields(license)
     if languages := header.get("language"):
@@ -119,7 +119,7 @@ def with_private_paths_cut(text: str) -> str:
     """The card with only the last part of each path that its recipe names, wherever it shows that path."""
     if not (found := _RECIPE.search(text)) or not (recipe := _mapping(found["yaml"])):
         return text
-    header, public = _header(text), without_paths(recipe)
+    header, public = header_of(text), without_paths(recipe)
     if isinstance(model := public.get("model"), dict) and (backbone := model.get("backbone")):
         model["backbone"] = backbone if backbone == header.get("base_model") else file_name(str(backbone))
     if public == recipe:
@@ -164,9 +164,9 @@ def _mapping(text: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
-def _header(text: str) -> dict[str, Any]:
+def header_of(text: str) -> dict[str, Any]:
     return _mapping(found[1]) if (found := _HEADER.match(text)) else {}
 
 
 def _with_header(text: str, header: dict[str, Any]) -> str:
-    return text if header == _header(text) else _HEADER.sub(lambda _: f"---\n{dumped(header)}---", text)
+    return text if header == header_of(text) else _HEADER.sub(lambda _: f"---\n{dumped(header)}---", text)

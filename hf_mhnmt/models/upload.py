@@ -9,18 +9,13 @@ from huggingface_hub import CommitOperationAdd, HfApi
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 
-from .card_text import CARD_FILE, with_accepted_header, with_private_paths_cut
-from .local_paths import file_name, is_local, without_paths
+from .card_text import CARD_FILE, header_of, with_accepted_header, with_private_paths_cut
+from .local_paths import file_name, without_paths
 
 CONTEXT_FILE = "context.safetensors"
 CONTEXT_HEADER_KEY = "hf_mhnmt"
 _NEVER_SENT = re.compile(r"\..*|recipe\.yaml|training_args\.bin")
 _FOR_RESUMING = re.compile(r"trainer_state\.json|(optimizer|scheduler|scaler|rng_state).*\.(pth?|bin)|memory-\d+\..*")
-
-
-def backbone_name(name: str) -> str:
-    """A Hub name as it is, and a folder as `./` and its last part, which cannot be taken for a Hub name."""
-    return f"./{file_name(name)}" if is_local(name) else name
 
 
 def prepare_repository(repo_id: str, token: Any, private: bool | None, revision: str | None) -> str:
@@ -73,11 +68,16 @@ def _public_content(path: Path) -> Path | bytes:
         settings = json.loads(path.read_bytes())
         public = without_paths(settings)
         return path if public == settings else json.dumps(public, indent=2).encode()
-    if path.name == CONTEXT_FILE:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-        if CONTEXT_HEADER_KEY in metadata:
-            header = json.loads(metadata[CONTEXT_HEADER_KEY])
-            if (name := backbone_name(header["backbone"])) != header["backbone"]:
-                return save(load_file(path), metadata | {CONTEXT_HEADER_KEY: json.dumps(header | {"backbone": name})})
-    return path
+    return _public_context_weights(path) if path.name == CONTEXT_FILE else path
+
+
+def _public_context_weights(path: Path) -> Path | bytes:
+    """A header with no checksum names its backbone as the recipe did. Only the card tells `jo/t5` from a path."""
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata() or {}
+    header, card = json.loads(metadata.get(CONTEXT_HEADER_KEY, "{}")), path.with_name(CARD_FILE)
+    base_model = header_of(card.read_text(encoding="utf-8-sig")).get("base_model") if card.exists() else None
+    if "backbone_checksum" in header or header.get("backbone") in (None, base_model):
+        return path
+    header["backbone"] = f"./{file_name(header['backbone'])}"
+    return save(load_file(path), metadata | {CONTEXT_HEADER_KEY: json.dumps(header, sort_keys=True)})

@@ -19,7 +19,7 @@ class Publisher(TrainerCallback):
     def __init__(self, arguments: TrainingArguments) -> None:
         self.is_on = arguments.push_to_hub and arguments.process_index == 0
         arguments.push_to_hub = False
-        self.repo_id = str(arguments.hub_model_id)
+        self.repo_id = str(arguments.hub_model_id or Path(arguments.output_dir).resolve().parent.name)
         self.private = arguments.hub_private_repo
         self.revision = None if arguments.hub_revision is None else str(arguments.hub_revision)
 
