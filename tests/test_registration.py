@@ -67,7 +67,7 @@ def test_every_public_name_exists():
 
 
 def test_the_models_folder_needs_nothing_else_of_the_package():
-    allowed = {"torch", "transformers", "huggingface_hub", "safetensors", *sys.stdlib_module_names}
+    allowed = {"torch", "transformers", "huggingface_hub", "safetensors", "yaml", *sys.stdlib_module_names}
     for path in (ROOT / "hf_mhnmt/models").glob("*.py"):
         nodes = list(ast.walk(ast.parse(path.read_text())))
         # transformers does not require what is imported under `try`, so a checkpoint loads without spaCy.
