@@ -97,23 +97,3 @@ def in_regional_spelling(text: str, language: str | None, source: str) -> str:
         return text
     names = set(re.findall(r"\w+", source))
     return re.sub(r"\w+", lambda word: word[0] if word[0] in names else word[0].translate(_SWISS_LETTERS), text)
-
-
-_CODE_PAGES = {
-    "cp1250": "bs cs hr hu pl ro sk sl sq",
-    "cp1251": "be bg mk ru sr uk",
-    "cp1252": "af ca da de en es eu fi fr ga gl id is it ms nb nl nn no pt sv sw",
-    "cp1253": "el",
-    "cp1254": "tr",
-    "cp1255": "he",
-    "cp1256": "ar fa ur",
-    "cp1257": "et lt lv",
-    "cp932": "ja",
-    "cp949": "ko",
-}
-
-
-def windows_code_page(languages: Collection[str]) -> str | None:
-    """The legacy encoding in which Windows saves these languages, if they agree on one. English fits them all."""
-    others = {tag.language if (tag := _parse(code)) else code for code in languages} - {"en"} or {"en"}
-    return next((page for page, written in _CODE_PAGES.items() if others <= set(written.split())), None)

@@ -7,7 +7,6 @@ from tiny import multihop, transformer
 from transformers import pipeline
 
 from hf_mhnmt.documents.formats import FORMATS
-from hf_mhnmt.documents.markdown import read_mdx
 from hf_mhnmt.documents.parts import Conversion
 from hf_mhnmt.documents.splicing import Rendering, Sentence, Splitter, splice_all
 from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
@@ -24,8 +23,7 @@ def backwards(text):
 
 
 def spliced(text, format_name, glossary=None, target="en", source="en"):
-    read = read_mdx if format_name == "mdx" else FORMATS[format_name].read
-    parts = read(text, Conversion(source, target))
+    parts = FORMATS[format_name].read(text, Conversion(source, target))
     return splice_all(parts, Splitter("en", glossary=glossary))
 
 

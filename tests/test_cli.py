@@ -178,3 +178,10 @@ def test_convert_does_not_overwrite(smoke_transformer, tmp_path, capsys):
     (tmp_path / "notes.txt").touch()
     assert main(["convert", str(smoke_transformer), "-o", str(tmp_path)]) == 2
     assert "not an empty folder" in capsys.readouterr().err
+
+
+def test_a_link_from_another_file_still_finds_its_heading(translate, tmp_path):
+    write_file(tmp_path / "site/index.md", b"[The window is open.](house.md#the-roof-is-green)\n")
+    write_file(tmp_path / "site/house.md", b"# The roof is green.\n")
+    assert translate("site", "-o", "de")[0] == 0
+    assert (tmp_path / "de/house.md").read_text() == '# <a id="the-roof-is-green"></a>Das Dach ist grün.\n'

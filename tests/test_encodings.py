@@ -110,3 +110,9 @@ def test_a_declared_charset_counts_where_it_can_be_true(encoding, declared):
 def test_what_is_not_text_is_refused(read, data, encoding, message):
     with pytest.raises(InputError, match=message):
         read(data, encoding)
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp1252"])
+@pytest.mark.parametrize("text", ["I don’t like the café.", "She said “we can’t come” – and it’s true."])
+def test_mac_and_windows_punctuation_are_told_apart(text, encoding):
+    assert decode(text.encode(encoding), "file").text == text

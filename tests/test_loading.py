@@ -116,3 +116,4 @@ def test_a_t5_in_float16_does_not_overflow(tokenizer, tmp_path):
     tokenizer.save_pretrained(tmp_path / "theirs")
     assert main(["convert", str(tmp_path / "theirs"), "-o", str(tmp_path / "ours")]) == 0
     assert load_pretrained(str(tmp_path / "ours"))[0](**inputs).loss.isfinite()
+    assert AutoModelForSeq2SeqLM.from_pretrained(tmp_path / "ours", dtype=torch.float16)(**inputs).loss.isfinite()

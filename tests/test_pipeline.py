@@ -184,3 +184,9 @@ def test_fallback_for_a_pair_with_no_bundled_model(available, target, chosen, mo
     else:
         assert default_models.default_model("en", target) == chosen
         assert f"Using {chosen}, sentence by sentence, without context" in caplog.text
+
+
+@pytest.mark.parametrize("name", ["text", "html", "markdown"])
+def test_a_lone_surrogate_is_copied(pipe, name):
+    assert text_of(pipe(f"{LAMP}\n\n\ud83d", format=name)) == f"{LAMPE}\n\n\ud83d"
+    assert text_of(pipe("The roof\udc80 is green.", format=name)).count("\udc80") == 1

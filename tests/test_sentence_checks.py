@@ -187,7 +187,7 @@ def test_a_glossary(translate):
 )
 def test_glossary_files(tmp_path, content, encoding):
     (tmp_path / "terms.csv").write_bytes(content.encode(encoding))
-    glossary = load_glossary(tmp_path / "terms.csv")
+    glossary = load_glossary(tmp_path / "terms.csv", "en", "de")
     assert (
         rewritten("The boat of the Boat Club", "text", rotated, glossary=glossary) == "Gur Kähne, alt bs gur Boat Club"
     )
@@ -197,7 +197,7 @@ def test_glossary_files(tmp_path, content, encoding):
 def test_a_glossary_with_a_mistake_is_refused(tmp_path, content, cause):
     (tmp_path / "terms.csv").write_text(content)
     with pytest.raises(InputError, match=f"terms.csv, line 2: .*{cause}"):
-        load_glossary(tmp_path / "terms.csv")
+        load_glossary(tmp_path / "terms.csv", "en", "de")
 
 
 def depending_on_context(text, example):

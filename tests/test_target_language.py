@@ -3,12 +3,14 @@
 import pytest
 from families import family_tokenizer, original
 from stand_in import scripted_pipeline
+from tiny import CORPUS
 from transformers import AutoConfig, FSMTConfig, MarianConfig, T5Config, pipeline
 
-from hf_mhnmt import InputError, import_model, set_direction
+from hf_mhnmt import InputError, import_model, prepare_dataset, set_direction
 from hf_mhnmt.cli import main
 from hf_mhnmt.codec import Codec
 from hf_mhnmt.languages import standard_tag
+from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
 
 TEXT = "The train was late today."
 OPUS_CODES = ["cmn", "cmn_Hans", "cmn_Hant", "yue", "pob", "por", "nno", "nob", "fra", "srp_Cyrl", "zsm_Latn"]
@@ -53,6 +55,22 @@ def test_a_tag_as_the_prefix(opus, prefix, target):
     codec = Codec(MarianConfig(), opus, None, target, prefix)
     assert codec.encode_sources([TEXT]) == [opus(">>fra<< " + TEXT)["input_ids"]]
     assert standard_tag(codec.tgt_lang) == "fr"
+
+
+@pytest.mark.parametrize("task", ["translation", "translation_en_to_zh"])
+def test_a_tag_that_starts_a_text_holds_for_all_its_sentences(opus, task):
+    class NamingTheTag(SentenceDecoder):
+        def __call__(self, examples, advance):
+            tags = [
+                [token for token in opus.convert_ids_to_tokens(each["input_ids"]) if ">>" in token] for each in examples
+            ]
+            return [[Hypothesis(f"Le {''.join(found).strip('<>')} est ici.", [], False)] for found in tags]
+
+    pipe = pipeline(task, model=original("marian", vocab_size=len(opus)), tokenizer=opus)
+    pipe.decoder_class = NamingTheTag
+    results = pipe([f">>fr<< {TEXT} {TEXT}", f">>por<<{TEXT}"])
+    assert [each["translation_text"] for each in results] == ["Le fra est ici. Le fra est ici.", "Le por est ici."]
+    assert pipe([TEXT, f">>fra<< {TEXT}"], tgt_lang="no")[0]["translation_text"] == "Le nob est ici."
 
 
 def test_a_tag_that_is_not_the_target_or_not_the_models_is_refused(opus):
@@ -111,6 +129,7 @@ def test_a_t5_without_tasks_needs_a_prefix(make, tmp_path, capsys):
 
 def test_a_t5_without_tasks_can_be_given_a_direction_to_learn(tokenizer):
     model = import_model(original("mt5"))
+    assert len(prepare_dataset(CORPUS / "validation.en-de.jsonl", model, tokenizer, tgt_lang="de"))
     set_direction(model, tokenizer, "en", "es")
     assert Codec(model.config, tokenizer, "en", "es").prefix == ""
 

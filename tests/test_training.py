@@ -52,7 +52,7 @@ def test_context_training_leaves_the_backbone_and_saves_weights_that_rebuild_the
     assert all(torch.equal(trained[name], value) for name, value in backbone.items())
     assert all(value.any() for value in model.context_parameters().values())
 
-    rebuilt, _ = assemble(tmp_path / "model/context.safetensors")
+    rebuilt, _ = assemble(tmp_path / "model/context.safetensors", str(smoke_transformer))
     assert all(torch.equal(trained[name], value) for name, value in rebuilt.state_dict().items())
     assert pipeline("translation", model=str(tmp_path / "model"))("I bought a lamp.")[0]["translation_text"].startswith(
         "Ich"
@@ -68,8 +68,9 @@ def test_a_sentence_stage_of_adapters_goes_into_the_context_file(train_context, 
     for earlier in (smoke_transformer, tmp_path / "model/sentence_model"):
         weights = AutoModelForSeq2SeqLM.from_pretrained(earlier).state_dict()
         assert all(torch.equal(trained[name], value) for name, value in weights.items())
-    assert read_header(file)["backbone"] == str(smoke_transformer)
-    assert all(torch.equal(trained[name], value) for name, value in assemble(file)[0].state_dict().items())
+    assert read_header(file)["backbone"] == f"./{smoke_transformer.name}"
+    rebuilt, _ = assemble(file, str(smoke_transformer))
+    assert all(torch.equal(trained[name], value) for name, value in rebuilt.state_dict().items())
 
 
 def test_adapter_strength_interpolates_the_weights_that_the_context_stage_starts_from(train_context):

@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 STANDARD_STREAM = "-"
 MOST_NAMED = 5  # of the skipped files of one format
-FORMAT_NAMES = ("text", "lines", "markdown", "html", "srt", "vtt", "po")
+FORMAT_NAMES = ("text", "lines", "markdown", "mdx", "html", "srt", "vtt", "po")
 
 
 class _Task(NamedTuple):
@@ -58,9 +58,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from ..documents.formats import fragments_linked_from
     from ..documents.glossary import load_glossary
 
     tasks = _tasks(arguments)
+    linked = fragments_linked_from((task.source for task in tasks if task.source), arguments.source or "en")
     if arguments.report:
         require_replaceable(arguments.report, arguments.overwrite)
     glossary = None
@@ -79,7 +81,9 @@ def run(arguments: argparse.Namespace) -> int:
                 statuses.append(2)
                 continue
             opened = translator() if has_prose else None
-            statuses.append(_write(file, opened, task.output, len(tasks) > 1, arguments.overwrite))
+            statuses.append(
+                _write(file._replace(linked=linked), opened, task.output, len(tasks) > 1, arguments.overwrite)
+            )
         if arguments.report and 0 in statuses[1:]:
             write_output(arguments.report, [translator().report()], arguments.overwrite)
     if translator.cache_info().currsize and 1 not in statuses:  # what could not be written need not be done again

@@ -16,7 +16,7 @@ from huggingface_hub import cached_assets_path
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..atomic import new_file
-from ..codec import Codec
+from ..codec import TrainingCodec
 from ..distributed import ShardedDecoder, is_main_process, on_main_process
 from ..errors import InputError
 from ..models.sentence_codec import SentenceCodec
@@ -79,7 +79,7 @@ def prepare_dataset(
     For GraphSeq2Seq they hold the parse. `path` is anything that a recipe accepts. The languages default to the
     model's own.
     """
-    codec = Codec(model.config, tokenizer, src_lang, tgt_lang)
+    codec = TrainingCodec(model.config, tokenizer, src_lang, tgt_lang)
     if not codec.src_lang or not codec.tgt_lang:
         raise InputError("This model does not say what it translates into. Give tgt_lang.")
     corpus = Corpus(path, codec.src_lang, codec.tgt_lang, reference)

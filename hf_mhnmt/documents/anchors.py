@@ -22,10 +22,14 @@ def _bare(slug: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", slug.lower())))
 
 
+def linked_fragments(document: str) -> frozenset[str]:
+    return frozenset(map(unquote, _FRAGMENT.findall(document)))
+
+
 class Anchors:
-    def __init__(self, document: str) -> None:
+    def __init__(self, document: str, linked_from_elsewhere: frozenset[str]) -> None:
         defined = {name for names in _DEFINED.findall(document) for name in names}
-        self._fragments = set(map(unquote, _FRAGMENT.findall(document))) - defined
+        self._fragments = (linked_fragments(document) | linked_from_elsewhere) - defined
         self._repeats = Counter[str]()
         self._taken: set[str] = set()
         self._spellings: defaultdict[str, list[str]] = defaultdict(list)

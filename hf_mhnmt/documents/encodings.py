@@ -20,8 +20,9 @@ logger = logging.getLogger(__name__)
 
 # UTF-32 comes first because its little-endian mark begins with UTF-16's.
 _UNICODE = ("utf-32-le", "utf-32-be", "utf-8", "utf-16-le", "utf-16-be")
-# Mac Roman and the DOS code pages are left out: chardet would take Windows' apostrophes and pound signs for them.
-_LEGACY = (*(f"cp{page}" for page in range(1250, 1258)), "iso8859-2", "koi8-r")
+# The DOS code pages are left out: chardet would take Windows' pound signs for them.
+_LEGACY = (*(f"cp{page}" for page in range(1250, 1258)), "iso8859-2", "koi8-r", "mac-roman")
+_RARITY = {"mac-roman": 2}  # it must be so many times as likely as Windows, whose apostrophe is its í
 _EAST_ASIAN = ("cp932", "euc-jp", "cp949", "gb18030", "big5")
 _MARK = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
@@ -100,7 +101,10 @@ def choose_encoding(stream: IO[bytes], name: str, encoding: str | None = None, d
         sample, candidates = start, _UNICODE
     elif declared and (codec := _codec(declared)) and not codec.startswith("utf"):
         return "cp1252" if codec in ("ascii", "iso8859-1") else codec  # as browsers do
-    found = chardet.detect(sample, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False)
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=candidates, no_match_encoding="utf-8", compat_names=False
+    )
+    found = max(guesses, key=lambda guess: guess["confidence"] / _RARITY.get(guess["encoding"] or "", 1))
     if not (detected := found["encoding"]):
         line = start.count(b"\n", 0, start.find(b"\0") + 1) + 1
         where = f"{name}, line {line}" if line > 1 else name

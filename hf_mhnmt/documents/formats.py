@@ -1,14 +1,15 @@
 """The formats, and reading a file in one of them."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ..errors import InputError
 from ..languages import find_language
 from . import catalogues, html, markdown, plain_text, subtitles
+from .anchors import linked_fragments
 from .encodings import Decoded, LineIndex, decode, read_bytes
 from .foreign_formats import foreign_format_in, foreign_format_of
 from .parts import Conversion, FormatError, Part
@@ -27,6 +28,7 @@ FORMATS = {
     "text": Format(plain_text.read_text, (".txt", ".text"), 500 * MB),
     "lines": Format(plain_text.read_lines, (), 500 * MB),
     "markdown": Format(markdown.read_markdown, (".md", ".markdown", ".mdown", ".mkd"), 10 * MB),
+    "mdx": Format(markdown.read_mdx, (".mdx",), 10 * MB),
     "html": Format(html.read_html, (".html", ".htm", ".xhtml"), charset=html.CHARSET),
     "srt": Format(subtitles.read_srt, (".srt",)),
     "vtt": Format(subtitles.read_vtt, (".vtt",)),
@@ -39,10 +41,11 @@ class SourceFile(NamedTuple):
     name: str
     format: Format
     content: Decoded
+    linked: frozenset[str] = frozenset()  # as in `Conversion`
 
     def parts(self, conversion: Conversion) -> Iterator[Part]:
         with naming_lines(self.name, self.content.text):
-            yield from self.format.read(self.content.text, conversion)
+            yield from self.format.read(self.content.text, conversion._replace(linked=self.linked))
 
 
 def format_called(name: str) -> Format:
@@ -62,6 +65,16 @@ def format_of(path: Path, language: str) -> str | None:
 def kind_of(path: Path) -> str:
     """What to call a file that is in none of our formats."""
     return foreign_format_of(path) or path.suffix.lower() or "no extension"
+
+
+def fragments_linked_from(paths: Iterable[Path], language: str) -> frozenset[str]:
+    """The #fragments that the Markdown files among `paths` link to. One that cannot be read is refused later."""
+    fragments: set[str] = set()
+    for path in paths:
+        if (name := format_of(path, language)) in ("markdown", "mdx") and path.is_file():
+            with suppress(InputError):
+                fragments |= linked_fragments(read_bytes(path, FORMATS[name].max_bytes).decode(errors="ignore"))
+    return frozenset(fragments)
 
 
 def _refusal(name: str, kind: str) -> InputError:

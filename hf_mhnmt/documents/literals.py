@@ -48,12 +48,14 @@ _PATTERNS = {
     "identifier": r"(?<![\w.])(?:[A-Za-z][\w.]{0,80}\(\)|(?=[\w.]{0,80}[^\W_]_+[^\W_])\w+(?:\.\w+)*)",
     "option": r"(?<![^\s(])--[a-z]+(?:-\w+)*(?:=[^\s,;)]*[^\s.,;)])?(?![\w-])",
     "handle": r"(?<![\w&])[@#][A-Za-z]\w+|(?<![\w.])v?\d+(?:\.\d+){3}\b|\bv\d+(?:\.\d+)+",
-    "private": f"[{TOKENS}]",
+    "private": rf"[{TOKENS}\p{{Cs}}]",  # a lone surrogate is no text to a tokenizer
     SYMBOL: r"(?:(?![°©®™№])(?=[\p{Extended_Pictographic}\p{So}\p{RI}]|[\d#*]\ufe0f)\X)+",
 }
 _LITERAL = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
 # Most sentences hold none of these, and the full pattern is slow.
-_HINT = regex.compile(rf"[/\\@#`${{%<&_\[\x1b\ufe0f{TOKENS}\p{{So}}\p{{Extended_Pictographic}}]|[.:]\w|\(\)|--[a-z]")
+_HINT = regex.compile(
+    rf"[/\\@#`${{%<&_\[\x1b\ufe0f{TOKENS}\p{{Cs}}\p{{So}}\p{{Extended_Pictographic}}]|[.:]\w|\(\)|--[a-z]"
+)
 
 Found = tuple[int, int, Piece]  # a stretch of text, and what it becomes once it is given its raw form
 Finder = Callable[[str], Iterable[Found]]

@@ -153,7 +153,7 @@ class _Reader:
         self.text, self.flow, self.is_mdx = text, Flow(conversion), is_mdx
         self.escape = _escape_mdx if is_mdx else _escape
         self.starts = [*LineIndex(text).starts, len(text)]
-        self.anchors, self.end_tags = Anchors(text), _last_end_tags(text)
+        self.anchors, self.end_tags = Anchors(text, conversion.linked), _last_end_tags(text)
         self.environment: dict[str, Any] = {}
         self.position = 0
 

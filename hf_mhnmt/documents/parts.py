@@ -61,9 +61,12 @@ class Passage(NamedTuple):
 
 
 class Encoded(NamedTuple):
-    """Parts that are translated as plain text, and then go through `encode` together."""
+    """Parts that are translated as plain text, and then go through `encode` together.
 
-    offset: int
+    `offset` is for parts whose own offsets are not those of the file.
+    """
+
+    offset: int | None
     parts: Sequence["Part"]
     encode: Callable[[str], str]
 
@@ -81,6 +84,7 @@ class Conversion(NamedTuple):
     source: str
     target: str | None
     charset: str = "utf-8"
+    linked: frozenset[str] = frozenset()  # the #fragments that other files of the job link to
 
 
 class FormatError(ValueError):

@@ -70,7 +70,8 @@ def splice(part: Part, splitter: Splitter) -> Splice:
     if isinstance(part, Encoded):
         inner = splice_all(part.parts, splitter)
         located = [
-            each._replace(offset=part.offset) if isinstance(each, Sentence) else each for each in inner.sentences
+            each._replace(offset=part.offset) if isinstance(each, Sentence) and part.offset is not None else each
+            for each in inner.sentences
         ]
         return Splice(located, lambda renderings: part.encode(inner.write(renderings)))
     passage = _SplitPassage(part, splitter)

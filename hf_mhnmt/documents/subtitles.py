@@ -150,7 +150,7 @@ def _parts(text: str, escape: Escape, is_webvtt: bool) -> Iterator[Part]:
 
 
 def _whole_cues(text: str, parts: list[Part], lines: list[_Line], is_webvtt: bool) -> list[Part]:
-    return [Encoded(lines[0].start, parts, partial(_rewrapped, text, lines, is_webvtt))] if lines else []
+    return [Encoded(None, parts, partial(_rewrapped, text, lines, is_webvtt))] if lines else []
 
 
 def _rewrapped(text: str, lines: list[_Line], is_webvtt: bool, translation: str) -> str:

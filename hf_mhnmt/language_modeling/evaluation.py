@@ -44,7 +44,7 @@ def evaluate_text(
     config, other = models[0].model.config, models[-1].model.config
     if config.unit != other.unit:
         raise InputError(f"A {config.unit}-level model cannot be compared with a {other.unit}-level baseline.")
-    text = read_text(name, models[0].unit, config.language, encoding)
+    text = read_text(name, models[0].unit, encoding)
     texts = [encode(text, tokenizer, unit) for _, tokenizer, unit in models]
     if len(models) > 1:
         check_comparable(texts[0], texts[1], name)

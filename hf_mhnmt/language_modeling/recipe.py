@@ -72,5 +72,5 @@ class LanguageModelRecipe(Section):
         """For the code that reads only what the two kinds of recipe share."""
         return cast(Recipe, self)
 
-    def to_yaml(self, private_paths: bool = True) -> str:
-        return Recipe.to_yaml(self.as_recipe(), private_paths)
+    def to_yaml(self) -> str:
+        return Recipe.to_yaml(self.as_recipe())

@@ -36,7 +36,7 @@ def train(recipe: LanguageModelRecipe) -> None:
     folder = Path(arguments.output_dir)
     checkpoints = on_main_process(lambda: finished_checkpoints(folder)) if resumes else []
     data = _Data(recipe, TokenizersBackend.from_pretrained(checkpoints[-1]) if checkpoints else None)
-    model = _initial_model(recipe, data.tokenizer)
+    model = _initial_model(recipe, data.tokenizer, checkpoints)
     if checkpoints:
         _check_fit(model, checkpoints[-1])
     write_card(model, recipe, data.sizes, {})
@@ -76,7 +76,7 @@ class _Data:
         unit = recipe.data.unit
 
         def read(sections: list[TextSection]) -> list[Text]:
-            return [read_text(section.path, unit, recipe.language, section.encoding) for section in sections]
+            return [read_text(section.path, unit, section.encoding) for section in sections]
 
         train, validation = read(recipe.data.train), read(recipe.data.validation)
         self.tokenizer = tokenizer or build_tokenizer(unit, train, recipe.model.vocab_size)
@@ -100,10 +100,15 @@ class _Data:
         return mean_scores(losses, model.config)
 
 
-def _initial_model(recipe: LanguageModelRecipe, tokenizer: PreTrainedTokenizerBase) -> HighwayLMForCausalLM:
+def _initial_model(
+    recipe: LanguageModelRecipe, tokenizer: PreTrainedTokenizerBase, checkpoints: list[Path]
+) -> HighwayLMForCausalLM:
     ids = {"pad_token_id": tokenizer.pad_token_id, "bos_token_id": line_end_id(tokenizer)}
     set_seed(recipe.seed)
-    model = HighwayLMForCausalLM(model_config(recipe, vocab_size=len(tokenizer), **ids))
+    config = model_config(recipe, vocab_size=len(tokenizer), **ids)
+    if checkpoints and "highway_identity_start" not in recipe.model.config:  # a run keeps the gates that it has
+        config.highway_identity_start = config.from_pretrained(checkpoints[-1]).highway_identity_start
+    model = HighwayLMForCausalLM(config)
     model.set_attn_implementation(recipe.model.attention)
     return model
 

@@ -28,7 +28,7 @@ def split_part(name: str) -> tuple[str, str | None]:
     return (path, part) if colon and part in PARTS and not Path(name).exists() else (name, None)
 
 
-def read_text(name: str, unit: Unit, language: str | None = None, encoding: str | None = None) -> Text:
+def read_text(name: str, unit: Unit, encoding: str | None = None) -> Text:
     """`name` is a file, or FILE:PART."""
     file, part = split_part(name)
     text: Text

@@ -22,7 +22,8 @@ class CausalLayer(GradientCheckpointingLayer):
         def residual(kind: str) -> Residual:
             if not (config.highway_form and config.has_highway(index, kind)):
                 return Residual(config)
-            return Residual(config, SelfDependencyUnit(config.d_model, config.highway_form, config.highway_activation))
+            settings = config.highway_form, config.highway_activation, config.highway_identity_start
+            return Residual(config, SelfDependencyUnit(config.d_model, *settings))
 
         self.attention_slot, self.rnn_slot = index, config.layers + index
         self.local_rnn = None

@@ -31,6 +31,8 @@ class HighwayLMConfig(PreTrainedConfig):
             which is the authors' value at their width. A narrow model learns slowly from 0.02.
         highway_form: Puts a self-dependency unit beside the `highway_sublayers` of the `highway_layers`, which count
             from 0 (None is all). None gives the plain backbone.
+        highway_identity_start: The units change nothing until they are trained. By default they do so under
+            `pre_norm`, where they can otherwise swamp the residual stream.
         unit: What a token is. It decides how a text file is read, and whether its score is a perplexity or bits per
             character.
         bos_token_id: What a text's first token is predicted from.
@@ -78,6 +80,7 @@ class HighwayLMConfig(PreTrainedConfig):
     highway_activation: Literal["sigmoid", "tanh"] = "sigmoid"
     highway_layers: list[int] | None = None
     highway_sublayers: list[Literal["self_attn", "ffn"]] = field(default_factory=lambda: ["self_attn", "ffn"])
+    highway_identity_start: bool | None = None
 
     dropout: float | int = 0.1
     attention_dropout: float | int = 0.0
@@ -105,11 +108,18 @@ class HighwayLMConfig(PreTrainedConfig):
         check_highway(self.highway_form, self.highway_activation, self.highway_layers, self.layers)
         if self.pre_norm is None:
             self.pre_norm = self.backbone == "r_transformer"
+        if self.highway_identity_start is None:
+            self.highway_identity_start = bool(self.highway_form and self.pre_norm)
         if self.initializer_range is None:
             self.initializer_range = 0.02 * (512 / self.d_model) ** 0.5
         if self.initializer_range <= 0:
             raise ValueError(f"initializer_range must be above 0, not {self.initializer_range}.")
         super().__post_init__(**kwargs)
+
+    @classmethod
+    def from_dict(cls, config_dict: dict[str, Any], **kwargs: Any) -> Any:
+        """A stored model that does not name the identity start has no weights for it."""
+        return super().from_dict({"highway_identity_start": False} | config_dict, **kwargs)
 
     @property
     def has_memory(self) -> bool:

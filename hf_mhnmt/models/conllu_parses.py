@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import io
 import re
 import sys
 import zlib
@@ -13,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from .parses import Parse, ParseError, Word, without_spaces
+
+MOST_EXPANSION = 500
 
 Line = tuple[int, str]
 
@@ -95,7 +98,10 @@ def read_conllu(path: Path) -> Iterator[tuple[str, Parse]]:
 def _lines(path: Path) -> Iterator[Line]:
     try:
         content = path.read_bytes()
-        content = gzip.decompress(content) if content.startswith(b"\x1f\x8b") else content
+        if content.startswith(b"\x1f\x8b"):
+            limit = max(10**7, MOST_EXPANSION * len(content))
+            if len(content := gzip.GzipFile(fileobj=io.BytesIO(content)).read(limit + 1)) > limit:
+                raise ParseError(f"{path} unpacks to more than {MOST_EXPANSION} times its size, as no parses do.")
         text = content.decode("utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8")
     except UnicodeDecodeError as error:
         raise _error(path, content.count(b"\n", 0, error.start) + 1, "this is not UTF-8, as CoNLL-U must be") from None

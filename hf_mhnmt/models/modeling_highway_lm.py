@@ -15,6 +15,7 @@ from .attention import attention_bias
 from .causal_layer import CausalLayer
 from .checkpoint import PortableCheckpoint
 from .configuration_highway_lm import HighwayLMConfig
+from .highway import FeatureScale
 from .layers import build_norm
 from .modeling_transformer import accepts_past_key_values
 from .positions import sinusoids
@@ -47,6 +48,8 @@ class HighwayLMPreTrainedModel(PortableCheckpoint, PreTrainedModel):
         if isinstance(module, RelativePositions):
             for parameter in module.parameters():
                 init.normal_(parameter, std=self.config.initializer_range)
+        elif isinstance(module, FeatureScale):
+            init.zeros_(module.weight)
         elif isinstance(module, nn.RNNBase):
             for parameter in module.parameters():
                 init.uniform_(parameter, -(module.hidden_size**-0.5), module.hidden_size**-0.5)

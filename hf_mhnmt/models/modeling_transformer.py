@@ -12,6 +12,7 @@ from transformers.utils import can_return_tuple
 from transformers.utils.deprecation import deprecate_kwarg
 
 from .checkpoint import PortableCheckpoint
+from .config_checks import is_imported_t5
 from .configuration_transformer import TransformerConfig
 from .growth import grown
 from .language_ids import LANGUAGE_INPUTS, read_languages
@@ -31,6 +32,15 @@ class TransformerPreTrainedModel(PortableCheckpoint, PreTrainedModel):
     supports_gradient_checkpointing = True
     _supports_sdpa = True
     _no_split_modules = ("Layer",)
+
+    @classmethod
+    def from_pretrained(cls, *args: Any, **kwargs: Any) -> Any:
+        """An imported T5 is never left in float16, which its activations overflow."""
+        loaded = super().from_pretrained(*args, **kwargs)
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        if model.dtype == torch.float16 and is_imported_t5(model.config):
+            model.float()
+        return loaded
 
     def _init_weights(self, module: nn.Module) -> None:
         if getattr(module, "starts_at_zero", False):

@@ -12,6 +12,7 @@ from transformers import Pipeline
 
 from .sentence_codec import SentenceCodec
 from .sentence_decoder import SentenceDecoder
+from .target_tags import by_leading_tag
 from .two_pass import Observer, translate_in_context
 
 STREAM_CHUNK = 256
@@ -140,8 +141,9 @@ class SentencePipeline(Pipeline):
 
     def forward(self, documents: list[list[str | None]], **options: Any) -> Any:
         # The base class would walk the results in search of tensors, and turn named tuples into plain ones.
+        texts = [[segment or "" for segment in document] for document in documents]
         with evaluating(self):
-            translated = self._forward([[segment or "" for segment in document] for document in documents], **options)
+            translated = by_leading_tag(self, self._forward, texts, **options)
         for segment, alternatives in zip(chain(*documents), chain(*translated), strict=True):
             if segment is None:
                 alternatives[:] = [Translation(None, [])] * len(alternatives)

@@ -238,23 +238,9 @@ class Recipe(Section):
         }
         return self.model_copy(update=changes)
 
-    def to_yaml(self, private_paths: bool = True) -> str:
-        """What was set. A card is public, so without `private_paths` only the ends of paths are shown."""
+    def to_yaml(self) -> str:
+        """What was set."""
         settings = self.model_dump(mode="json", exclude={"resume", "overwrite"}, exclude_defaults=True)
         settings = {"format_version": self.format_version} | settings
-        if private_paths:
-            settings["output_dir"] = str(self.output_dir.resolve())
-            return self.RECORD_HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
-        return yaml.safe_dump(_shortened(settings), sort_keys=False, allow_unicode=True)
-
-
-def _short(path: str) -> str:
-    return "/".join(Path(path).parts[1:][-2:]) if Path(path).is_absolute() else path
-
-
-def _shortened(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _shortened(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_shortened, value))
-    return _short(value) if isinstance(value, str) else value
+        settings["output_dir"] = str(self.output_dir.resolve())
+        return self.RECORD_HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)

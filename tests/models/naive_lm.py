@@ -59,7 +59,10 @@ def local_rnn(module, x, cell, window):
 def join(config, unit, x, s):
     if unit is None:
         return x + s
-    t, f = getattr(torch, config.highway_activation)(affine(unit.gate_proj, x)), affine(unit.value_proj, x)
+    read, scale = x, 1
+    if config.highway_identity_start:
+        read, scale = x / (x.square().mean(-1, keepdim=True) + 1e-6).sqrt(), unit.scale.weight
+    t, f = scale * getattr(torch, config.highway_activation)(affine(unit.gate_proj, read)), affine(unit.value_proj, x)
     forms = {"sdu": x + s + t * f, "highway": (1 - t) * x + t * f + s, "gated_attention": x + (1 - t) * s + t * f}
     return forms[config.highway_form]
 

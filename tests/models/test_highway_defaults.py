@@ -6,7 +6,7 @@ import pytest
 from tiny import ROOT, examples, highway, logits, same
 from transformers import AutoModelForSeq2SeqLM
 
-from hf_mhnmt import ClsrConfig, HighwayConfig, MultiHopConfig, TransformerConfig
+from hf_mhnmt import ClsrConfig, HighwayConfig, HighwayLMConfig, HighwayLMForCausalLM, MultiHopConfig, TransformerConfig
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.models.configuration_transformer import PRESETS
 from hf_mhnmt.training.arguments import CHECKPOINTS
@@ -21,6 +21,12 @@ pytestmark = pytest.mark.filterwarnings("ignore:Under pre_norm")
 def test_pre_norm_gates_start_as_the_identity(config_class, preset):
     assert config_class.from_preset(preset, highway_form="sdu", pre_norm=True).highway_identity_start is True
     assert config_class.from_preset(preset, highway_form="sdu").highway_identity_start is False
+
+
+def test_the_gates_of_a_pre_norm_language_model_start_shut():
+    model = HighwayLMForCausalLM(HighwayLMConfig(backbone="r_transformer", d_model=16, ffn_dim=16, layers=1))
+    assert not model.model.layers[0].ffn_residual.highway.scale.weight.any()
+    assert not HighwayLMConfig().highway_identity_start
 
 
 def test_a_checkpoint_without_the_identity_start_keeps_its_logits(tmp_path):

@@ -64,6 +64,7 @@ def test_the_model_follows_the_equations(backbone, form):
     "options",
     [
         {"pre_norm": True, "highway_form": "highway"},
+        {"backbone": "r_transformer", "highway_identity_start": False},
         {"backbone": "xl", "max_distance": 3, "attn_implementation": "eager"},
         {"backbone": "r_transformer", "rnn_cell": "lstm", "pre_norm": False},
         {"backbone": "r_transformer", "rnn_window": 1},
@@ -153,7 +154,8 @@ def test_only_the_chosen_sublayers_get_weights_and_all_are_used(backbone, layers
     model = language_model(backbone, highway_layers=layers, highway_sublayers=sublayers)
     assert list(units(model)) == [f"model.layers.{name}_residual.highway" for name in gated]
     added = model.num_parameters() - language_model(backbone, highway_form=None).num_parameters()
-    assert added == len(gated) * 2 * WIDTH * (WIDTH + 1)
+    scales = WIDTH if backbone == "r_transformer" else 0  # it is pre-norm, so its gates start shut
+    assert added == len(gated) * (2 * WIDTH * (WIDTH + 1) + scales)
     model(IDS, labels=IDS).loss.backward()
     assert all(weight.grad is not None for weight in model.parameters())
 

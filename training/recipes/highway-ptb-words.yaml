@@ -1,6 +1,6 @@
 # The Highway Transformer on the words of the Penn Treebank. The sizes, the optimiser and its rate are
 # R-Transformer's defaults, which we take the paper to have used. The rate's decay is our choice.
-# For the paper's other backbone add model.config.backbone=r_transformer.
+# For the paper's other backbone add model.config.backbone=r_transformer model.config.highway_identity_start=false.
 output_dir: runs/highway-ptb-words
 language: en
 

@@ -10,4 +10,4 @@ runs:
   xl: {against: xl, train: [&xl model.config.backbone=xl, &short training.max_steps=2000, *plain]}
   xl-sigmoid: {against: xl, train: [*xl, *short]}
   r-transformer: {against: r-transformer, train: [&r model.config.backbone=r_transformer, *short, *plain]}
-  r-transformer-sigmoid: {against: r-transformer, train: [*r, *short]}
+  r-transformer-sigmoid: {against: r-transformer, train: [*r, *short, model.config.highway_identity_start=false]}
