@@ -80,7 +80,7 @@ class SentencePipeline(Pipeline):
             return [result[0] for result in results] if all(len(result) == 1 for result in results) else results
         return self._stream(iter(inputs), options)
 
-    def translate_documents(self, documents: Iterable[Sequence[str]], **options: Any) -> list[list[str | None]]:
+    def translate_documents(self, documents: Iterable[Sequence[str]], **options: Any) -> list[list[Any]]:
         """Translate documents that are already split: `[[s1, s2], [s3]]` gives `[[t1, t2], [t3]]`."""
         translated = self._run(documents, self.options | _given(options))
         return [[alternatives[0].text for alternatives in document] for document in translated]

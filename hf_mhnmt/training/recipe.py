@@ -87,7 +87,7 @@ class CorpusSection(Section):
 
     @property
     def name(self) -> str:
-        return _short(self.path)
+        return "/".join(Path(self.path).parts[1:][-2:]) if Path(self.path).is_absolute() else self.path
 
     @property
     def hub_name(self) -> str | None:

@@ -84,7 +84,7 @@ class _SearchMemo(Memo):
 
 
 def _read(path: Path) -> dict[str, list[Hypothesis]]:
-    results = {}
+    results: dict[str, list[Hypothesis]] = {}
     with suppress(OSError), path.open("rb") as lines:
         for line in lines:
             with suppress(ValueError):  # a line that a kill cut short
