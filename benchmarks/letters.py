@@ -12,10 +12,10 @@ from pathlib import Path
 
 from transformers import AutoTokenizer, PreTrainedConfig
 
-from hf_mhnmt.codec import Codec
+from hf_mhnmt.backbones.codec import Codec
+from hf_mhnmt.backbones.letters.spelling import UNKNOWN, fold, shipped_spelling
+from hf_mhnmt.backbones.letters.unknown import marked_text
 from hf_mhnmt.corpora.corpus import Corpus
-from hf_mhnmt.letters.spelling import UNKNOWN, fold, shipped_spelling
-from hf_mhnmt.letters.unknown import marked_text
 
 # News, which no table was learnt from, where there is any.
 TESTS = {

@@ -45,7 +45,7 @@ def measure(arguments, sentences):
     from transformers import pipeline
 
     from hf_mhnmt.cli.model_options import hide_weight_bars
-    from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
+    from hf_mhnmt.portable.sentence_decoder import Hypothesis, SentenceDecoder
 
     class Echo(SentenceDecoder):
         def __call__(self, examples, advance):

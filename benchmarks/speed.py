@@ -44,7 +44,7 @@ def ours(folder, threads, context=False, checked=False, **options):
     from transformers import pipeline
 
     import hf_mhnmt
-    from hf_mhnmt.models.two_pass import translate_in_context
+    from hf_mhnmt.portable.two_pass import translate_in_context
     from hf_mhnmt.translation.checks import Silent
     from hf_mhnmt.translation.translator import CHUNK_SENTENCES
 

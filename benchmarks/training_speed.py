@@ -22,9 +22,9 @@ from transformers import (
 )
 
 import hf_mhnmt
+from hf_mhnmt.backbones.loading import load_into_stack
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.corpora.vocabulary import train_tokenizer
-from hf_mhnmt.loading import load_into_stack
 from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
 
 DATA = Path(os.environ["MHNMT_DATA"])

@@ -6,31 +6,31 @@ Importing this package makes the Auto classes and `pipeline("translation")` awar
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .import_hook import after_import
+from .integration.import_hook import after_import
 
 if TYPE_CHECKING:
     from .backbones import import_model
+    from .backbones.codec import set_direction
     from .bundled import bundled_model
-    from .codec import set_direction
     from .corpora.collator import DocumentCollator
     from .corpora.dataset import prepare_dataset
     from .corpora.word_vectors import load_word_vectors
     from .errors import InputError
     from .evaluation.modules import load_metric
-    from .models.configuration_clsr import ClsrConfig
-    from .models.configuration_graph import GraphSeq2SeqConfig
-    from .models.configuration_highway import HighwayConfig
-    from .models.configuration_highway_lm import HighwayLMConfig
-    from .models.configuration_multihop import MultiHopConfig
-    from .models.configuration_transformer import TransformerConfig
-    from .models.modeling_clsr import ClsrForConditionalGeneration, ClsrModel
-    from .models.modeling_graph import GraphSeq2SeqForConditionalGeneration, GraphSeq2SeqModel
-    from .models.modeling_highway import HighwayForConditionalGeneration, HighwayModel
-    from .models.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
-    from .models.modeling_multihop import MultiHopForConditionalGeneration, MultiHopModel
-    from .models.modeling_transformer import TransformerForConditionalGeneration, TransformerModel
-    from .models.routing import set_routing_progress
-    from .translation.pipeline import TranslationPipeline
+    from .integration.pipeline import TranslationPipeline
+    from .layers.configuration import TransformerConfig
+    from .layers.routing import set_routing_progress
+    from .models.clsr.configuration_clsr import ClsrConfig
+    from .models.clsr.modeling_clsr import ClsrForConditionalGeneration, ClsrModel
+    from .models.graph.configuration_graph import GraphSeq2SeqConfig
+    from .models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration, GraphSeq2SeqModel
+    from .models.highway.configuration_highway import HighwayConfig
+    from .models.highway.configuration_highway_lm import HighwayLMConfig
+    from .models.highway.modeling_highway import HighwayForConditionalGeneration, HighwayModel
+    from .models.highway.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
+    from .models.multihop.configuration_multihop import MultiHopConfig
+    from .models.multihop.modeling_multihop import MultiHopForConditionalGeneration, MultiHopModel
+    from .models.transformer.modeling_transformer import TransformerForConditionalGeneration, TransformerModel
 
 __version__ = "0.1.0"
 
@@ -66,34 +66,34 @@ __all__ = [
 ]
 
 _HOMES = {
-    "ClsrConfig": ".models.configuration_clsr",
-    "ClsrForConditionalGeneration": ".models.modeling_clsr",
-    "ClsrModel": ".models.modeling_clsr",
+    "ClsrConfig": ".models.clsr.configuration_clsr",
+    "ClsrForConditionalGeneration": ".models.clsr.modeling_clsr",
+    "ClsrModel": ".models.clsr.modeling_clsr",
     "DocumentCollator": ".corpora.collator",
-    "GraphSeq2SeqConfig": ".models.configuration_graph",
-    "GraphSeq2SeqForConditionalGeneration": ".models.modeling_graph",
-    "GraphSeq2SeqModel": ".models.modeling_graph",
-    "HighwayConfig": ".models.configuration_highway",
-    "HighwayForConditionalGeneration": ".models.modeling_highway",
-    "HighwayLMConfig": ".models.configuration_highway_lm",
-    "HighwayLMForCausalLM": ".models.modeling_highway_lm",
-    "HighwayLMModel": ".models.modeling_highway_lm",
-    "HighwayModel": ".models.modeling_highway",
+    "GraphSeq2SeqConfig": ".models.graph.configuration_graph",
+    "GraphSeq2SeqForConditionalGeneration": ".models.graph.modeling_graph",
+    "GraphSeq2SeqModel": ".models.graph.modeling_graph",
+    "HighwayConfig": ".models.highway.configuration_highway",
+    "HighwayForConditionalGeneration": ".models.highway.modeling_highway",
+    "HighwayLMConfig": ".models.highway.configuration_highway_lm",
+    "HighwayLMForCausalLM": ".models.highway.modeling_highway_lm",
+    "HighwayLMModel": ".models.highway.modeling_highway_lm",
+    "HighwayModel": ".models.highway.modeling_highway",
     "InputError": ".errors",
-    "MultiHopConfig": ".models.configuration_multihop",
-    "MultiHopForConditionalGeneration": ".models.modeling_multihop",
-    "MultiHopModel": ".models.modeling_multihop",
-    "TransformerConfig": ".models.configuration_transformer",
-    "TransformerForConditionalGeneration": ".models.modeling_transformer",
-    "TransformerModel": ".models.modeling_transformer",
-    "TranslationPipeline": ".translation.pipeline",
+    "MultiHopConfig": ".models.multihop.configuration_multihop",
+    "MultiHopForConditionalGeneration": ".models.multihop.modeling_multihop",
+    "MultiHopModel": ".models.multihop.modeling_multihop",
+    "TransformerConfig": ".layers.configuration",
+    "TransformerForConditionalGeneration": ".models.transformer.modeling_transformer",
+    "TransformerModel": ".models.transformer.modeling_transformer",
+    "TranslationPipeline": ".integration.pipeline",
     "bundled_model": ".bundled",
     "import_model": ".backbones",
     "load_metric": ".evaluation.modules",
     "load_word_vectors": ".corpora.word_vectors",
     "prepare_dataset": ".corpora.dataset",
-    "set_direction": ".codec",
-    "set_routing_progress": ".models.routing",
+    "set_direction": ".backbones.codec",
+    "set_routing_progress": ".layers.routing",
 }
 
 
@@ -108,4 +108,4 @@ def __dir__() -> list[str]:
 
 
 # Registering loads torch, which `mhnmt --help` should not wait for.
-after_import("transformers", lambda _: import_module(".registration", __name__).register())
+after_import("transformers", lambda _: import_module(".integration.registration", __name__).register())

@@ -9,8 +9,8 @@ import torch.distributed as dist
 
 from .decoding.decoder import TunedDecoder
 from .errors import InputError
-from .models.batching import Example
-from .models.sentence_decoder import Hypothesis
+from .portable.batching import Example
+from .portable.sentence_decoder import Hypothesis
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -8,7 +8,7 @@ from tiny import LIGHT, batch, examples, multihop, transformer, without
 from torch.distributed.fsdp import fully_shard
 from torch.nn.parallel import DistributedDataParallel
 
-from hf_mhnmt.models.layers import Layer
+from hf_mhnmt.layers.layer import Layer
 from hf_mhnmt.training.weights import whole_model
 
 # The second process gets no context at all, so alone it would use fewer layers and weights than the first.

@@ -6,10 +6,10 @@ import re
 from tiny import multihop, transformer
 from transformers import pipeline
 
-from hf_mhnmt.documents.formats import FORMATS
+from hf_mhnmt.documents.files import FORMATS
 from hf_mhnmt.documents.parts import Conversion
 from hf_mhnmt.documents.splicing import Rendering, Sentence, Splitter, splice_all
-from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
+from hf_mhnmt.portable.sentence_decoder import Hypothesis, SentenceDecoder
 
 
 def rotated(text):

@@ -25,7 +25,7 @@ from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.decoding import correction
 from hf_mhnmt.decoding.revision import Verdict
 from hf_mhnmt.evaluation.contrastive import accuracy_scores, contrastive_outcomes
-from hf_mhnmt.models.two_pass import Observer
+from hf_mhnmt.portable.two_pass import Observer
 from hf_mhnmt.training.initial_model import initial_model
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.translation import default_models

@@ -3,7 +3,7 @@
 import pytest
 
 from hf_mhnmt import TransformerConfig
-from hf_mhnmt.models.card_text import card_data, usage
+from hf_mhnmt.hub.card_text import card_data, usage
 
 
 @pytest.mark.parametrize(

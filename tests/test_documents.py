@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_mhnmt.documents.encodings import split_lines
-from hf_mhnmt.documents.plain_text import prose_spans
+from hf_mhnmt.documents.formats.plain_text import prose_spans
 from hf_mhnmt.documents.sentences import Span, has_words, pieces_that_fit, sentence_spans, trimmed
 
 FRAGMENTS = [

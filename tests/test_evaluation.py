@@ -20,7 +20,7 @@ from hf_mhnmt.corpora.records import Pair
 from hf_mhnmt.corpora.windows import Window
 from hf_mhnmt.evaluation.contrastive import accuracy_scores, contrastive_outcomes, paired_p_value, swap_contexts
 from hf_mhnmt.evaluation.parallel import paired_p_values, parallel_scores
-from hf_mhnmt.models.two_pass import Observer
+from hf_mhnmt.portable.two_pass import Observer
 
 CONTRASTIVE = CORPUS / "contrastive.en-de.jsonl"
 

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from stand_in import rewritten, rotated, sentences_of
 
 from hf_mhnmt.cli.translate import FORMAT_NAMES
-from hf_mhnmt.documents.formats import FORMATS
+from hf_mhnmt.documents.files import FORMATS
 from hf_mhnmt.documents.parts import MAX_NESTING, FormatError
 
 WORDS = [

@@ -5,8 +5,8 @@ from families import family_tokenizer, original
 from transformers import AutoTokenizer, T5Config, pipeline
 
 from hf_mhnmt import InputError
+from hf_mhnmt.backbones.codec import Codec
 from hf_mhnmt.cli import main
-from hf_mhnmt.codec import Codec
 from hf_mhnmt.languages import base_language, find_language
 
 TEXT = "The train was late today."

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 from tiny import transformer
 from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedConfig
 
-from hf_mhnmt.codec import Codec
-from hf_mhnmt.letters.extension import add_missing_letters
-from hf_mhnmt.letters.repair import LetterRepair
-from hf_mhnmt.letters.spelling import TABLES, UNKNOWN, Spelling, shipped_spelling
-from hf_mhnmt.loading import load_into_stack
-from hf_mhnmt.models.batching import pad_batch
-from hf_mhnmt.models.sentence_codec import SentenceCodec
-from hf_mhnmt.models.sentence_decoder import SentenceDecoder
+from hf_mhnmt.backbones.codec import Codec
+from hf_mhnmt.backbones.letters.extension import add_missing_letters
+from hf_mhnmt.backbones.letters.repair import LetterRepair
+from hf_mhnmt.backbones.letters.spelling import TABLES, UNKNOWN, Spelling, shipped_spelling
+from hf_mhnmt.backbones.loading import load_into_stack
+from hf_mhnmt.portable.batching import pad_batch
+from hf_mhnmt.portable.sentence_codec import SentenceCodec
+from hf_mhnmt.portable.sentence_decoder import SentenceDecoder
 
 T5 = "google-t5/t5-small"
 POLISH = [("A small boat.", "Mała łódź."), ("The snake sleeps.", "Wąż śpi."), ("Five geese.", "Pięć gęsi.")]

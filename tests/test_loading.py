@@ -11,8 +11,8 @@ from tiny import transformer
 from transformers import AutoModelForSeq2SeqLM, pipeline
 
 from hf_mhnmt import InputError, import_model
+from hf_mhnmt.backbones.loading import load_pretrained
 from hf_mhnmt.cli import main
-from hf_mhnmt.loading import load_pretrained
 from hf_mhnmt.translation.default_models import default_model
 
 

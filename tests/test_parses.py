@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from tokenizers import ByteLevelBPETokenizer, Tokenizer, models, normalizers, pre_tokenizers
 from transformers import TokenizersBackend
 
-from hf_mhnmt.models import spacy_parser
-from hf_mhnmt.models.configuration_graph import GraphSeq2SeqConfig
-from hf_mhnmt.models.conllu_parses import read_conllu, treebank
-from hf_mhnmt.models.graph_inputs import GraphBuilder
-from hf_mhnmt.models.parses import ParseError, Word, without_spaces
-from hf_mhnmt.models.relations import OTHER, SUBWORD
+from hf_mhnmt.models.graph import spacy_parser
+from hf_mhnmt.models.graph.configuration_graph import GraphSeq2SeqConfig
+from hf_mhnmt.models.graph.conllu_parses import read_conllu, treebank
+from hf_mhnmt.models.graph.graph_inputs import GraphBuilder
+from hf_mhnmt.models.graph.parses import ParseError, Word, without_spaces
+from hf_mhnmt.models.graph.relations import OTHER, SUBWORD
 
 
 def row(id_, form, head="_", relation="_"):

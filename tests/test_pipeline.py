@@ -10,8 +10,8 @@ from transformers import AutoModelForSeq2SeqLM, GenerationConfig, pipeline
 
 from hf_mhnmt import InputError, TransformerForConditionalGeneration
 from hf_mhnmt.decoding.decoder import TunedDecoder
-from hf_mhnmt.models.pipeline_base import SentencePipeline
-from hf_mhnmt.models.sentence_decoder import Hypothesis
+from hf_mhnmt.portable.pipeline_base import SentencePipeline
+from hf_mhnmt.portable.sentence_decoder import Hypothesis
 from hf_mhnmt.translation import default_models
 from hf_mhnmt.translation.attempts import MAX_SENTENCE_TOKENS
 

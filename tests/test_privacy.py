@@ -14,7 +14,7 @@ from transformers import AutoModelForSeq2SeqLM
 from hf_mhnmt.bundled.context_weights import read_header
 from hf_mhnmt.cli import main
 from hf_mhnmt.hub.card import DataUse, write_card
-from hf_mhnmt.models.local_paths import without_paths
+from hf_mhnmt.local_paths import without_paths
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.training.trainer import TranslationTrainer
 

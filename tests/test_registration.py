@@ -31,7 +31,7 @@ def python(code):
     [
         "import hf_mhnmt, importlib.util; importlib.util.find_spec('transformers')",
         "from transformers import pipeline; import hf_mhnmt",
-        "import hf_mhnmt.models.hops",
+        "import hf_mhnmt.models.multihop.hops",
         "from hf_mhnmt import TranslationPipeline",
     ],
 )

@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from lxml import html
 from tiny import LIGHT, T5_LIKE, multihop, transformer
 
-from hf_mhnmt.codec import Codec
+from hf_mhnmt.backbones.codec import Codec
 from hf_mhnmt.decoding.precision import with_precision
-from hf_mhnmt.models.hops import ContextGate
-from hf_mhnmt.report import SentenceRecord, Versions, page, report_page
-from hf_mhnmt.report.attention import read_context
-from hf_mhnmt.report.words import token_words
+from hf_mhnmt.models.multihop.hops import ContextGate
+from hf_mhnmt.translation.report import SentenceRecord, Versions, page, report_page
+from hf_mhnmt.translation.report.attention import read_context
+from hf_mhnmt.translation.report.words import token_words
 
 MODES = ["multihop", "concat", "hierarchical"]
 EXAMPLE = {

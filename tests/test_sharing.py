@@ -15,7 +15,7 @@ from transformers import AutoModel, AutoModelForSeq2SeqLM, pipeline
 from hf_mhnmt.cli import main
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.hub.card import DataUse, write_card
-from hf_mhnmt.models.pipeline_base import SentencePipeline
+from hf_mhnmt.portable.pipeline_base import SentencePipeline
 
 DOCUMENTS = [[pair.source for pair in pairs] for pairs in Corpus(CORPUS / "train.en-de.jsonl", "en", "de").documents()]
 

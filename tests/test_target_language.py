@@ -7,10 +7,10 @@ from tiny import CORPUS
 from transformers import AutoConfig, FSMTConfig, MarianConfig, T5Config, pipeline
 
 from hf_mhnmt import InputError, import_model, prepare_dataset, set_direction
+from hf_mhnmt.backbones.codec import Codec
 from hf_mhnmt.cli import main
-from hf_mhnmt.codec import Codec
 from hf_mhnmt.languages import standard_tag
-from hf_mhnmt.models.sentence_decoder import Hypothesis, SentenceDecoder
+from hf_mhnmt.portable.sentence_decoder import Hypothesis, SentenceDecoder
 
 TEXT = "The train was late today."
 OPUS_CODES = ["cmn", "cmn_Hans", "cmn_Hant", "yue", "pob", "por", "nno", "nob", "fra", "srp_Cyrl", "zsm_Latn"]

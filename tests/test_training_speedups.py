@@ -8,8 +8,8 @@ from graphs import graph, with_trees
 from tiny import LIGHT, MANY_TO_MANY, T5_LIKE, batch, examples, in_languages, multihop, transformer, without
 
 from hf_mhnmt import MultiHopForConditionalGeneration
-from hf_mhnmt.loading import load_into_stack
-from hf_mhnmt.models.low_rank import adapter_parameters
+from hf_mhnmt.backbones.loading import load_into_stack
+from hf_mhnmt.layers.low_rank import adapter_parameters
 from hf_mhnmt.training import cpu_steps
 from hf_mhnmt.training.cpu_steps import projected_loss, quick_layers
 from hf_mhnmt.training.frozen_pass import FrozenPass, has_frozen_backbone

@@ -18,7 +18,7 @@ from hf_mhnmt.decoding.decoder import TunedDecoder
 from hf_mhnmt.decoding.precision import with_precision
 from hf_mhnmt.decoding.search import RIVALS
 from hf_mhnmt.errors import InputError
-from hf_mhnmt.models.sentence_decoder import SentenceDecoder
+from hf_mhnmt.portable.sentence_decoder import SentenceDecoder
 
 STACK_FORMS = [name for name in FORMS if "graph" not in name]
 SENTENCES = [

@@ -3,8 +3,8 @@
 from types import SimpleNamespace
 
 from hf_mhnmt import MultiHopConfig
-from hf_mhnmt.models.sentence_decoder import Hypothesis
-from hf_mhnmt.models.two_pass import Observer, translate_in_context
+from hf_mhnmt.portable.sentence_decoder import Hypothesis
+from hf_mhnmt.portable.two_pass import Observer, translate_in_context
 
 
 class ScriptedDecoder:

@@ -14,8 +14,8 @@ from hf_mhnmt import (
     TransformerConfig,
     TransformerForConditionalGeneration,
 )
-from hf_mhnmt.models.batching import pad_batch
-from hf_mhnmt.models.configuration_multihop import LIGHT_FORM
+from hf_mhnmt.models.multihop.configuration_multihop import LIGHT_FORM
+from hf_mhnmt.portable.batching import pad_batch
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT / "examples" / "corpus"

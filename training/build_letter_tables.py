@@ -12,9 +12,9 @@ from itertools import chain
 from pathlib import Path
 
 from hf_mhnmt.atomic import write_file
+from hf_mhnmt.backbones.letters.repair import LIGATURES
+from hf_mhnmt.backbones.letters.spelling import TABLES, Spelling
 from hf_mhnmt.corpora.corpus import Corpus
-from hf_mhnmt.letters.repair import LIGATURES
-from hf_mhnmt.letters.spelling import TABLES, Spelling
 
 CORPORA = {
     "de": ["bcontrast", "contrapro", "europarl", "msctd", "tatoeba"],

@@ -7,8 +7,8 @@ import torch
 from transformers import PreTrainedModel
 
 from ..errors import InputError
-from ..models.configuration_transformer import TransformerConfig
-from ..models.modeling_transformer import TransformerForConditionalGeneration
+from ..layers.configuration import TransformerConfig
+from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
 from .bart import BART, M2M100, MARIAN, MBART
 from .t5 import T5
 

@@ -12,13 +12,13 @@ from torch import Tensor
 from torch.nn import Parameter
 from transformers import PreTrainedTokenizerBase
 
-from ..codec import Codec
+from ..backbones.codec import Codec
+from ..backbones.loading import load_into_stack
 from ..errors import InputError
-from ..loading import load_into_stack
-from ..models.local_paths import file_name, is_local
-from ..models.low_rank import adapter_parameters
-from ..models.modeling_multihop import MultiHopForConditionalGeneration
-from ..models.upload import CONTEXT_HEADER_KEY
+from ..hub.upload import CONTEXT_HEADER_KEY
+from ..layers.low_rank import adapter_parameters
+from ..local_paths import file_name, is_local
+from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 
 FORMAT_VERSION = 1
 _NOT_SETTINGS = ("model_type", "architectures", "auto_map", "transformers_version", "dtype")

@@ -25,11 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     require_empty(arguments.output)
 
-    from ..codec import Codec
+    from ..backbones.codec import Codec
+    from ..backbones.loading import load_into_stack
     from ..hub.card import write_card
-    from ..loading import load_into_stack
-    from ..models.modeling_multihop import MultiHopForConditionalGeneration
-    from ..registration import ARCHITECTURES
+    from ..integration.registration import ARCHITECTURES
+    from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 
     hide_weight_bars()
     model, tokenizer = load_into_stack(arguments.name)

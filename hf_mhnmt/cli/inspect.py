@@ -29,8 +29,8 @@ def run(arguments: argparse.Namespace) -> None:
             raise InputError(f"{arguments.plot} must end in one of: {', '.join(PLOT_FORMATS)}.")
         require_writable(arguments.plot)
 
+    from ..backbones.loading import load_pretrained
     from ..evaluation.gate_usage import gate_usage, with_ls_scores
-    from ..loading import load_pretrained
 
     hide_weight_bars()
     corpora, usages = None, {}

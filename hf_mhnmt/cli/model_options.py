@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..translation.pipeline import TranslationPipeline
+    from ..integration.pipeline import TranslationPipeline
 
 
 def _positive(text: str) -> int:
@@ -51,10 +51,10 @@ def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "Translat
     named = arguments.model
     arguments = argparse.Namespace(**vars(arguments) | changes)
 
-    from ..loading import check_device, load_pretrained
-    from ..models.graph_inputs import reads_graph
+    from ..backbones.loading import check_device, load_pretrained
+    from ..integration.pipeline import TranslationPipeline
+    from ..models.graph.graph_inputs import reads_graph
     from ..translation.default_models import default_model
-    from ..translation.pipeline import TranslationPipeline
 
     hide_weight_bars()
     check_device(arguments.device)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from tqdm import tqdm
 
-from ..models.two_pass import Observer
+from ..portable.two_pass import Observer
 from ..translation.checks import Reporter
 
 logger = logging.getLogger(__name__)

@@ -20,7 +20,7 @@ from ..outputs import check_outputs, require_replaceable, write_output
 from .model_options import add_model_options, open_pipeline
 
 if TYPE_CHECKING:
-    from ..documents.formats import SourceFile
+    from ..documents.files import SourceFile
     from ..documents.glossary import Glossary
     from ..translation.files import FileTranslator
 
@@ -58,7 +58,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..documents.formats import fragments_linked_from
+    from ..documents.files import fragments_linked_from
     from ..documents.glossary import load_glossary
 
     tasks = _tasks(arguments)
@@ -103,7 +103,7 @@ def _open_translator(arguments: argparse.Namespace, glossary: "Glossary | None")
 
 def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFile", bool]:
     """The file, and whether it has words. One that its reader cannot follow is refused here, before any work."""
-    from ..documents.formats import read_file
+    from ..documents.files import read_file
     from ..documents.parts import Conversion
     from ..documents.sentences import has_words
 
@@ -195,8 +195,8 @@ def _tasks_into(folder: Path, source: Path | None, arguments: argparse.Namespace
 
 def _is_taken(path: Path, format_name: str | None, language: str) -> bool:
     """With a format named, a file whose extension says nothing is taken to be in it."""
-    from ..documents.foreign_formats import foreign_format_of
-    from ..documents.formats import format_of
+    from ..documents.files import format_of
+    from ..documents.formats.foreign import foreign_format_of
 
     if format_name is None:
         return format_of(path, language) is not None
@@ -205,7 +205,7 @@ def _is_taken(path: Path, format_name: str | None, language: str) -> bool:
 
 
 def _say_what_is_skipped(folder: Path, paths: list[Path]) -> None:
-    from ..documents.formats import kind_of
+    from ..documents.files import kind_of
 
     by_kind = defaultdict(list)
     for path in paths:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from transformers import PreTrainedTokenizerBase
 
-from ..models.batching import Example, pad_batch
+from ..portable.batching import Example, pad_batch
 
 
 @dataclass

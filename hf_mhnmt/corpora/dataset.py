@@ -16,11 +16,11 @@ from huggingface_hub import cached_assets_path
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..atomic import new_file
-from ..codec import TrainingCodec
+from ..backbones.codec import TrainingCodec
 from ..distributed import ShardedDecoder, is_main_process, on_main_process
 from ..errors import InputError
-from ..models.sentence_codec import SentenceCodec
-from ..models.two_pass import reads_context
+from ..portable.sentence_codec import SentenceCodec
+from ..portable.two_pass import reads_context
 from .corpus import Corpus
 from .drafts import DraftStore
 from .examples import contested_positions, encode_groups, encode_windows, sources_to_draft

@@ -11,7 +11,7 @@ import torch
 from tqdm import tqdm
 
 from ..distributed import is_main_process, on_main_process
-from ..models.sentence_decoder import SentenceDecoder
+from ..portable.sentence_decoder import SentenceDecoder
 
 BATCHES_A_COMMIT = 16
 

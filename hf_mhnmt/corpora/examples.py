@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import Any
 
-from ..models.sentence_codec import SentenceCodec
+from ..portable.sentence_codec import SentenceCodec
 from .windows import Window
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..errors import InputError
-from ..models.parses import ParseError, Parser
+from ..models.graph.parses import ParseError, Parser
 from .corpus import Corpus
 
 

@@ -9,7 +9,7 @@ import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..errors import InputError
-from ..models.graph_inputs import SPACE_MARKS
+from ..models.graph.graph_inputs import SPACE_MARKS
 from .lines import TextFile, line_error, open_bytes
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import InputError
-from ..models.batching import Example
+from ..portable.batching import Example
 from .revision import check_drafts
 from .sentence_states import SentenceStates
 

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from transformers import PreTrainedModel
 
-from ..models.batching import Example
-from ..models.sentence_codec import SentenceCodec
-from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
+from ..portable.batching import Example
+from ..portable.sentence_codec import SentenceCodec
+from ..portable.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
 from .correction import Start, correct_drafts, revisable_ids
 from .packed_layer import SOURCE
 from .packed_model import PackedModel, by_length, can_pack, packed

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from ..models.attention import padding_bias
-from ..models.routing import Route
+from ..layers.attention import padding_bias
+from ..layers.routing import Route
 from .kernels import Product
 from .projections import Pack, Projection
 

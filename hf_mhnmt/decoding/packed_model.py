@@ -9,9 +9,9 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
-from ..models.language_ids import Languages
-from ..models.modeling_transformer import TransformerForConditionalGeneration
-from ..models.stack import Stack
+from ..layers.language_ids import Languages
+from ..layers.stack import Stack
+from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
 from .attending import Layout, Memory, can_attend_on
 from .kernels import has_fast_int8, quantised
 from .packed_layer import DRAFT, SOURCE, PackedLayer
@@ -142,7 +142,7 @@ class PackedModel:
 
 def can_pack(model: Any) -> bool:
     """Whether `model` is our stack and nothing else: not subclassed, adapted or spread over devices."""
-    own = ("torch.nn.", "transformers.activations", f"{__name__.partition('.')[0]}.models.")
+    own = ("torch.nn.", "transformers.activations", "hf_mhnmt.layers.", "hf_mhnmt.models.")
     return (
         isinstance(model, TransformerForConditionalGeneration)
         and not hasattr(model, "hf_device_map")

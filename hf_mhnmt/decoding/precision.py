@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from ..errors import InputError
-from ..models.config_checks import is_imported_t5
+from ..layers.config_checks import is_imported_t5
 from .kernels import Product, has_fast_int8, product
 from .packed_model import can_pack
 

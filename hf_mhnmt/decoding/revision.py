@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import torch
 
-from ..models.batching import Example
+from ..portable.batching import Example
 from .candidates import best_tokens
 from .packed_model import Reading
 from .sentence_states import SentenceStates, decoder_inputs, draft_of

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from ..models.attention import attention_bias
-from ..models.routing import Route
-from ..models.stack import Stack
+from ..layers.attention import attention_bias
+from ..layers.routing import Route
+from ..layers.stack import Stack
 from .attending import Layout, Lookup, Memory, MemoryLookup, attend_padded
 from .kernels import Product
 from .packed_layer import DRAFT

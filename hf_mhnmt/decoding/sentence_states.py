@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from ..models.batching import Example
-from ..models.loss import shift_right
+from ..layers.loss import shift_right
+from ..portable.batching import Example
 from .packed_layer import DRAFT, SOURCE
 from .packed_model import PackedModel, Reading
 from .search import RIVALS

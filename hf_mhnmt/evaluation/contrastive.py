@@ -14,9 +14,9 @@ from ..corpora.records import ContrastiveExample
 from ..corpora.windows import Window, contrastive_window
 from ..decoding.decoder import TunedDecoder
 from ..distributed import map_by_length
-from ..models.batching import pad_batch
-from ..models.sentence_decoder import DEFAULT_BATCH_SIZE, SentenceDecoder
-from ..models.two_pass import Observer, reads_context
+from ..portable.batching import pad_batch
+from ..portable.sentence_decoder import DEFAULT_BATCH_SIZE, SentenceDecoder
+from ..portable.two_pass import Observer, reads_context
 
 RESAMPLES = 1000
 

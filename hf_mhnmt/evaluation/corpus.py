@@ -7,8 +7,8 @@ from typing import Any
 from ..corpora.corpus import Corpus
 from ..corpora.parse_checks import parse_errors_as_input_errors
 from ..distributed import ShardedDecoder
+from ..integration.pipeline import TranslationPipeline
 from ..translation.checks import Reporter
-from ..translation.pipeline import TranslationPipeline
 from .contrastive import accuracy_scores, contrastive_outcomes, paired_p_value
 from .parallel import bleu_counts, paired_p_values, parallel_scores
 

@@ -7,13 +7,13 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..codec import Codec
+from ..backbones.codec import Codec
 from ..corpora.corpus import Corpus
 from ..corpora.examples import encode_windows
 from ..corpora.windows import Window
 from ..errors import InputError
-from ..models.batching import pad_batch
-from ..models.loss import IGNORED
+from ..layers.loss import IGNORED
+from ..portable.batching import pad_batch
 
 BATCH_SIZE = 32
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import yaml
 from huggingface_hub import EvalResult, ModelCard
 
-from ..models.card_text import TITLES, card_data, dumped, plain, usage
+from ..local_paths import file_name, is_local, without_paths
 from ..models.checkpoint import read_card
-from ..models.local_paths import file_name, is_local, without_paths
-from ..models.two_pass import reads_context
+from ..portable.two_pass import reads_context
+from .card_text import TITLES, card_data, dumped, plain, usage
 
 METRICS = {"bleu": "BLEU", "chrf": "chrF", "accuracy": "Contrastive accuracy"}
 LIMITS = [

@@ -7,12 +7,12 @@ from pathlib import Path
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalTokenNotFoundError, OfflineModeIsEnabled
 from huggingface_hub.utils import httpx
 
+from ..backbones.loading import load_pretrained
 from ..bundled.context_weights import read_header
 from ..errors import InputError
 from ..language_modeling.command import is_language_model
 from ..language_modeling.loading import load_language_model
-from ..loading import load_pretrained
-from ..models.upload import CONTEXT_FILE, upload_checkpoint
+from .upload import CONTEXT_FILE, upload_checkpoint
 
 
 def push_folder(folder: Path, repo_id: str, private: bool | None = None, revision: str | None = None) -> str:

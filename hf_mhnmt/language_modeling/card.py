@@ -6,8 +6,8 @@ from typing import Any
 from huggingface_hub import EvalResult
 
 from ..hub.card import public_recipe, recipe_section
-from ..models.card_text import card_data, plain, usage
-from ..models.local_paths import file_name
+from ..hub.card_text import card_data, plain, usage
+from ..local_paths import file_name
 from .recipe import LanguageModelRecipe
 from .scoring import METRICS, metric_of
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import torch
 from transformers import PreTrainedTokenizerBase
 
+from ..backbones.loading import check_device
 from ..decoding.precision import with_precision
 from ..errors import InputError
-from ..loading import check_device
-from ..models.modeling_highway_lm import HighwayLMForCausalLM
+from ..models.highway.modeling_highway_lm import HighwayLMForCausalLM
 from .loading import load_language_model
 from .scoring import block_losses, check_comparable, metric_of, paired_block_p_value, summary, token_losses
 from .text import Unit, read_text

@@ -6,7 +6,7 @@ from huggingface_hub.errors import StrictDataclassError
 from transformers import AutoTokenizer, PreTrainedTokenizerBase
 
 from ..errors import InputError
-from ..models.modeling_highway_lm import HighwayLMForCausalLM
+from ..models.highway.modeling_highway_lm import HighwayLMForCausalLM
 from .command import is_language_model
 
 

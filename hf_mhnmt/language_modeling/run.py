@@ -10,8 +10,8 @@ from transformers import EarlyStoppingCallback, PreTrainedTokenizerBase, Tokeniz
 
 from ..distributed import is_main_process, on_main_process
 from ..errors import InputError
-from ..models.local_paths import file_name
-from ..models.modeling_highway_lm import HighwayLMForCausalLM
+from ..local_paths import file_name
+from ..models.highway.modeling_highway_lm import HighwayLMForCausalLM
 from ..training.output_folder import check_folder, final_files, start_folder
 from ..training.publishing import Publisher
 from ..training.resuming import PathlessCheckpoints, fit, save_state

@@ -7,7 +7,7 @@ from huggingface_hub.errors import StrictDataclassError
 from transformers import TrainingArguments
 
 from ..errors import InputError
-from ..models.configuration_highway_lm import HighwayLMConfig
+from ..models.highway.configuration_highway_lm import HighwayLMConfig
 from ..training.arguments import training_arguments
 from ..training.recipe import refuse_unknown_keys
 from ..training.trainer import TranslationTrainingArguments

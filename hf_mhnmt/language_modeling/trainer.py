@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader
 from transformers import Trainer
 
 from ..atomic import write_file
-from ..models.modeling_highway_lm import Memory
+from ..models.highway.modeling_highway_lm import Memory
 from ..training.cpu_steps import quick_layers
 
 

@@ -2,18 +2,17 @@
 
 import inspect
 import os
-import shutil
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from transformers.dynamic_module_utils import get_relative_import_files
 from transformers.utils import cached_file
 
-from .card_text import CARD_FILE, plain_card, with_private_paths_cut, with_tags, without_results
-from .pipeline_base import SentencePipeline
-from .upload import upload_checkpoint
+from ..hub.card_text import CARD_FILE, plain_card, with_private_paths_cut, with_tags, without_results
+from ..hub.upload import upload_checkpoint
+from ..portable.pipeline_base import SentencePipeline
 
 _UPLOAD_OPTIONS = ("repo_id", "token", "private", "revision", "commit_message", "commit_description", "create_pr")
 _HUB_OPTIONS = ("cache_dir", "local_files_only", "revision", "subfolder", "token")
@@ -57,7 +56,7 @@ class PortableCheckpoint:
         """transformers' `save_pretrained()`, which also writes the model's code and card."""
         folder, push = Path(save_directory), kwargs.pop("push_to_hub", False)
         upload = {key: kwargs.pop(key) for key in _UPLOAD_OPTIONS if key in kwargs}
-        ours = next(cls for cls in type(self).__mro__ if cls.__module__.rpartition(".")[0] == __package__)
+        ours = next(cls for cls in type(self).__mro__ if cls.__module__.startswith(f"{__package__}."))
         self._describe_code(ours)
         try:
             super().save_pretrained(folder, is_main_process=is_main_process, **kwargs)  # type: ignore[misc]
@@ -65,8 +64,7 @@ class PortableCheckpoint:
             vars(self.config).pop("custom_pipelines", None)
         if not self.should_save_on_this_rank(is_main_process):  # type: ignore[attr-defined]
             return
-        for path in map(Path, [inspect.getfile(ours), *get_relative_import_files(inspect.getfile(ours))]):
-            shutil.copyfile(path, folder / path.name)
+        _copy_flat(Path(inspect.getfile(ours)), folder, set())
         if self.model_card or not (folder / CARD_FILE).exists():
             card = with_private_paths_cut(self.model_card or plain_card(self.config))
             (folder / CARD_FILE).write_text(
@@ -104,6 +102,16 @@ class PortableCheckpoint:
             tasks.append(f"translation_{config.source_lang}_to_{config.target_lang}")
         entry = {"impl": reference(SentencePipeline, SentencePipeline.__name__), "pt": [auto_class]}
         config.custom_pipelines = dict.fromkeys(tasks, entry)
+
+
+def _copy_flat(path: Path, folder: Path, done: set[Path]) -> None:
+    """transformers follows only imports of the form `from .name import x`."""
+    done.add(path)
+    source, pattern = path.read_text(encoding="utf-8"), r"(?m)^( *from )(\.+)((?:\w+\.)*)(\w+)(?= import)"
+    for _, dots, packages, name in re.findall(pattern, source):
+        if (imported := path.parents[len(dots) - 1].joinpath(*packages.split("."), f"{name}.py")) not in done:
+            _copy_flat(imported, folder, done)
+    (folder / path.name).write_text(re.sub(pattern, r"\1.\4", source), encoding="utf-8")
 
 
 def _family(model_class: type) -> str:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from ..decoding.kernels import Product, times_transposed
-from ..models.loss import IGNORED
+from ..layers.loss import IGNORED
 
 LOGITS_AT_ONCE = 2**21  # 8 MB, which stay in the processor's cache
 

@@ -16,8 +16,8 @@ from ..decoding.packed_layer import SOURCE
 from ..decoding.packed_model import PackedModel, PackedStack, Reading, can_pack
 from ..decoding.scopes import WholeSentences
 from ..decoding.sentence_states import Pair, SentenceStates, decoder_inputs, languages_of
-from ..models.batching import Example, unpad_batch
-from ..models.loss import IGNORED
+from ..layers.loss import IGNORED
+from ..portable.batching import Example, unpad_batch
 from .cpu_steps import Targets, loss_of_rows
 from .frozen_products import FrozenProducts
 

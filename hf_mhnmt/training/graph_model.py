@@ -7,15 +7,15 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
+from ..backbones.loading import load_pretrained
 from ..corpora.corpus import Corpus
 from ..corpora.parse_checks import parse_errors_as_input_errors, require_parses
 from ..corpora.word_vectors import load_word_vectors, read_word_vectors
 from ..errors import InputError
-from ..loading import load_pretrained
-from ..models.configuration_graph import GraphSeq2SeqConfig
-from ..models.conllu_parses import treebank
-from ..models.graph_inputs import open_parser
-from ..models.modeling_graph import GraphSeq2SeqForConditionalGeneration
+from ..models.graph.configuration_graph import GraphSeq2SeqConfig
+from ..models.graph.conllu_parses import treebank
+from ..models.graph.graph_inputs import open_parser
+from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
 from .recipe import Recipe
 
 logger = logging.getLogger(__name__)

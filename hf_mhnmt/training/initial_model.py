@@ -10,19 +10,19 @@ from huggingface_hub.errors import StrictDataclassError
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..atomic import new_folder
-from ..codec import Codec, set_direction
+from ..backbones.codec import Codec, set_direction
+from ..backbones.letters.extension import add_missing_letters
+from ..backbones.loading import load_into_stack
 from ..corpora.corpus import Corpus
 from ..corpora.vocabulary import train_tokenizer
 from ..distributed import on_main_process
 from ..errors import InputError
-from ..letters.extension import add_missing_letters
-from ..loading import load_into_stack
-from ..models.configuration_multihop import LIGHT_FORM, MultiHopConfig, with_context_preset
-from ..models.growth import grown
-from ..models.low_rank import adapter_parameters
-from ..models.modeling_multihop import MultiHopForConditionalGeneration
-from ..models.modeling_transformer import TransformerForConditionalGeneration
-from ..registration import ARCHITECTURES
+from ..integration.registration import ARCHITECTURES
+from ..layers.low_rank import adapter_parameters
+from ..models.multihop.configuration_multihop import LIGHT_FORM, MultiHopConfig, with_context_preset
+from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
+from ..models.transformer.growth import grown
+from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
 from .arguments import CHECKPOINTS
 from .graph_model import loaded_graph_model, new_graph_model
 from .recipe import ModelSection, Recipe, refuse_unknown_keys

@@ -8,7 +8,7 @@ from transformers import TrainerCallback, TrainingArguments
 
 from ..errors import InputError
 from ..hub.push import hub_errors, push_folder
-from ..models.upload import prepare_repository, upload_checkpoint
+from ..hub.upload import prepare_repository, upload_checkpoint
 
 logger = logging.getLogger(__name__)
 

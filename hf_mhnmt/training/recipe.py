@@ -218,7 +218,7 @@ class Recipe(Section):
 
     def sentence_stage(self, output_dir: Path) -> "Recipe | None":
         """The recipe of the sentence-level model that a multi-hop model is built on, if that is to be trained too."""
-        from ..models.configuration_transformer import TransformerConfig
+        from ..layers.configuration import TransformerConfig
 
         if not self._has_sentence_stage():
             return None

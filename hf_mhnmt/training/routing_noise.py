@@ -4,7 +4,7 @@ from typing import Any
 
 from transformers import TrainerCallback
 
-from ..models.routing import set_routing_progress
+from ..layers.routing import set_routing_progress
 
 
 class RoutingNoise(TrainerCallback):

@@ -9,8 +9,8 @@ import datasets
 import numpy as np
 from transformers import EarlyStoppingCallback, set_seed
 
+from ..backbones.codec import Codec
 from ..bundled.context_weights import save_context_weights
-from ..codec import Codec
 from ..corpora.collator import DocumentCollator
 from ..corpora.corpus import Corpus
 from ..corpora.dataset import DatasetBuilder, Selection, default_cache
@@ -20,11 +20,11 @@ from ..decoding.precision import decodes_in_int8, with_precision
 from ..distributed import ShardedDecoder, is_main_process, on_main_process
 from ..evaluation.corpus import evaluate_corpus
 from ..hub.card import METRICS, DataUse, public_recipe, write_card
-from ..models.local_paths import file_name
-from ..models.two_pass import reads_context
-from ..models.upload import CONTEXT_FILE
+from ..hub.upload import CONTEXT_FILE
+from ..integration.pipeline import TranslationPipeline
+from ..local_paths import file_name
+from ..portable.two_pass import reads_context
 from ..translation.checks import Silent
-from ..translation.pipeline import TranslationPipeline
 from .arguments import training_arguments
 from .graph_model import check_graph_inputs
 from .initial_model import check_backbone, check_model_settings, initial_model

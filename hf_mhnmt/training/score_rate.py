@@ -9,7 +9,7 @@ from typing import Any
 
 from torch.optim import Optimizer
 
-from ..models.hops import MemoryAttention
+from ..models.multihop.hops import MemoryAttention
 
 
 def slow_down_scores(optimizer: Optimizer, model: Any) -> None:

@@ -12,8 +12,8 @@ from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallba
 
 from ..corpora.sampler import TokenBatchSampler
 from ..decoding.packed_model import can_pack
-from ..models.loss import IGNORED
-from ..models.modeling_graph import GraphSeq2SeqForConditionalGeneration
+from ..layers.loss import IGNORED
+from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
 from .cpu_steps import projected_loss, quick_layers
 from .frozen_pass import FrozenPass, has_frozen_backbone
 from .score_rate import slow_down_scores

@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM
 
-from ..models.low_rank import AdaptedLinear
+from ..layers.low_rank import AdaptedLinear
 
 
 def whole_model(model: Any) -> Any:

@@ -10,9 +10,8 @@ from ..documents.sentences import Span, has_words, pieces_that_fit
 from ..documents.splicing import Rendering, Sentence
 from ..errors import InputError
 from ..languages import base_language, in_regional_spelling
-from ..models.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
-from ..models.two_pass import Observer, Passes, two_passes
-from ..report import Versions
+from ..portable.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
+from ..portable.two_pass import Observer, Passes, two_passes
 from .capitals import Calmed, calm
 from .checks import (
     DOUBTFUL,
@@ -31,6 +30,7 @@ from .checks import (
     may_have_drifted,
 )
 from .masking import Masked, Wording, mask
+from .report import Versions
 from .vocabulary import Vocabulary
 
 # Sentence-level models skip clauses of inputs much longer than those that they were trained on.

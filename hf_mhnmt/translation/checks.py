@@ -8,8 +8,8 @@ import regex
 
 from ..documents.alignment import likeness
 from ..documents.sentences import has_words
-from ..models.sentence_decoder import Hypothesis
-from ..models.two_pass import Observer
+from ..portable.sentence_decoder import Hypothesis
+from ..portable.two_pass import Observer
 from .masking import NUMBER, Masked
 
 logger = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ import logging
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import RemoteEntryNotFoundError, RepositoryNotFoundError
 
+from ..backbones.loading import download_failure
 from ..bundled import bundled_model, bundled_pairs
 from ..errors import InputError
 from ..languages import base_language
-from ..loading import download_failure
 
 logger = logging.getLogger(__name__)
 

@@ -7,14 +7,14 @@ from itertools import chain
 from typing import Any
 
 from ..documents.encodings import LineIndex
-from ..documents.formats import SourceFile
+from ..documents.files import SourceFile
 from ..documents.parts import NewDocument, Part
-from ..models.pipeline_base import SentencePipeline, evaluating
-from ..models.sentence_decoder import SentenceDecoder
-from ..models.two_pass import Observer
-from ..report import SentenceRecord, Versions, report_page
+from ..portable.pipeline_base import SentencePipeline, evaluating
+from ..portable.sentence_decoder import SentenceDecoder
+from ..portable.two_pass import Observer
 from .attempts import Outcome
 from .journal import Journal
+from .report import SentenceRecord, Versions, report_page
 from .translator import DocumentTranslator
 
 logger = logging.getLogger(__name__)

@@ -13,8 +13,8 @@ from typing import Any
 from transformers import PreTrainedModel
 
 from .. import __version__
-from ..models.batching import Example
-from ..models.sentence_decoder import Hypothesis, Memo
+from ..portable.batching import Example
+from ..portable.sentence_decoder import Hypothesis, Memo
 from ..user_cache import cache_folder
 
 logger = logging.getLogger(__name__)

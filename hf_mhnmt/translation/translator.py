@@ -10,8 +10,8 @@ from ..documents.parts import Conversion, NewDocument, Part
 from ..documents.sentences import UNSPACED_LANGUAGES
 from ..documents.splicing import Sentence, Splice, Splitter, splice
 from ..languages import single_language
-from ..models.sentence_decoder import SentenceDecoder
-from ..models.two_pass import Observer, reads_context
+from ..portable.sentence_decoder import SentenceDecoder
+from ..portable.two_pass import Observer, reads_context
 from .attempts import ChunkTranslator, Outcome, plain_language
 
 CHUNK_SENTENCES = 512

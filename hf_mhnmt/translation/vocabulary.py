@@ -5,7 +5,7 @@ import unicodedata
 import regex
 
 from ..documents.literals import TOKEN
-from ..models.sentence_codec import SentenceCodec
+from ..portable.sentence_codec import SentenceCodec
 
 # What a character may be replaced with if the vocabulary lacks it.
 _PLAINER = {

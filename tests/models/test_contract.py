@@ -24,7 +24,7 @@ from tiny import (
 )
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM
 
-from hf_mhnmt.models.routing import Router
+from hf_mhnmt.layers.routing import Router
 
 FORMS = {
     "transformer": lambda: transformer(),

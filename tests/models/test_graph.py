@@ -6,9 +6,9 @@ import torch
 from graphs import graph, random_tree, with_trees
 from tiny import batch, examples, logits, same, without
 
-from hf_mhnmt.models.configuration_graph import GraphSeq2SeqConfig
-from hf_mhnmt.models.graph_state import neighbour_lists
-from hf_mhnmt.models.relations import SELF, SUBWORD
+from hf_mhnmt.models.graph.configuration_graph import GraphSeq2SeqConfig
+from hf_mhnmt.models.graph.graph_state import neighbour_lists
+from hf_mhnmt.models.graph.relations import SELF, SUBWORD
 
 ROWS = with_trees(examples(with_context=False))
 WORDS = list(range(5, 14))

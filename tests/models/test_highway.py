@@ -8,7 +8,7 @@ from naive_parts import NaiveParts
 from tiny import SIZE, examples, highway, logits, same, transformer
 
 from hf_mhnmt import HighwayConfig, HighwayForConditionalGeneration
-from hf_mhnmt.models.highway import SelfDependencyUnit
+from hf_mhnmt.layers.gates import SelfDependencyUnit
 
 ROWS = examples(with_context=False)
 WIDTH = SIZE["d_model"]

@@ -8,7 +8,7 @@ from transformers import AutoModelForSeq2SeqLM
 
 from hf_mhnmt import ClsrConfig, HighwayConfig, HighwayLMConfig, HighwayLMForCausalLM, MultiHopConfig, TransformerConfig
 from hf_mhnmt.corpora.corpus import Corpus
-from hf_mhnmt.models.configuration_transformer import PRESETS
+from hf_mhnmt.layers.configuration import PRESETS
 from hf_mhnmt.training.arguments import CHECKPOINTS
 from hf_mhnmt.training.initial_model import initial_model
 from hf_mhnmt.training.recipe_file import load_recipe

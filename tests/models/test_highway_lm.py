@@ -7,10 +7,10 @@ from tiny import scramble
 from torch.testing import assert_close
 from transformers import Trainer, TrainingArguments
 
-from hf_mhnmt.models.configuration_highway_lm import HighwayLMConfig
-from hf_mhnmt.models.highway import SelfDependencyUnit
-from hf_mhnmt.models.local_rnn import LocalRNN
-from hf_mhnmt.models.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
+from hf_mhnmt.layers.gates import SelfDependencyUnit
+from hf_mhnmt.models.highway.configuration_highway_lm import HighwayLMConfig
+from hf_mhnmt.models.highway.local_rnn import LocalRNN
+from hf_mhnmt.models.highway.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
 
 VOCAB, WIDTH = 30, 8
 SIZE = {"vocab_size": VOCAB, "d_model": WIDTH, "ffn_dim": 12, "layers": 2, "attention_heads": 2, "rnn_window": 3}

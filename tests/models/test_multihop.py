@@ -6,7 +6,7 @@ from naive import Naive
 from tiny import LIGHT, T5_LIKE, batch, examples, logits, multihop, same, scramble, transformer, without
 
 from hf_mhnmt import MultiHopConfig, MultiHopForConditionalGeneration
-from hf_mhnmt.models.hops import ContextGate
+from hf_mhnmt.models.multihop.hops import ContextGate
 
 SIDES = ("source_context_ids", "target_context_ids")
 MODES = ("multihop", "concat", "hierarchical")

@@ -8,8 +8,8 @@ from naive import Naive, positions
 from tiny import VOCAB, batch, examples, logits, same, transformer
 
 from hf_mhnmt import TransformerConfig, TransformerForConditionalGeneration
-from hf_mhnmt.models.loss import translation_loss
-from hf_mhnmt.models.positions import sinusoids
+from hf_mhnmt.layers.loss import translation_loss
+from hf_mhnmt.layers.positions import sinusoids
 
 ROWS = examples(with_context=False)
 

@@ -1,0 +1,138 @@
+"""Load a model by name or folder, with one clear message when that fails."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+import torch
+from huggingface_hub.errors import (
+    GatedRepoError,
+    HfHubHTTPError,
+    HFValidationError,
+    LocalEntryNotFoundError,
+    RepositoryNotFoundError,
+    StrictDataclassError,
+)
+from safetensors import SafetensorError
+from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+
+from ..errors import InputError
+from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
+from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
+from . import import_model
+
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
+_MOST_SPECIAL_TOKENS = 2000
+
+
+def load_pretrained(name: str) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    """Any seq2seq model and its tokenizer. Code that comes with a checkpoint is never run."""
+    if Path(name).is_dir() and not (Path(name) / "config.json").exists():
+        raise InputError(f"{name} is not a model folder: it has no config.json.")
+    try:
+        model, report = load_weights(name, trust_remote_code=False, output_loading_info=True)
+    except (
+        OSError,
+        ValueError,
+        RuntimeError,
+        EOFError,
+        UnpicklingError,
+        SafetensorError,
+        StrictDataclassError,
+    ) as error:
+        raise InputError(_loading_failure(name, error)) from error
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(f"Cannot load {name}: {len(missing)} of its weights are missing, such as {missing[0]}.")
+    with reading_tokenizer(name):
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    check_tokenizer(tokenizer, name)
+    return model, tokenizer
+
+
+def load_weights(name: str, **options: Any) -> Any:
+    """Left alone, transformers would also fetch a safetensors copy of `.bin` weights, which it never reads."""
+    is_ours = _NO_CONVERSION not in os.environ and not options.get("use_safetensors")
+    if is_ours:
+        os.environ[_NO_CONVERSION] = "1"
+    try:
+        return AutoModelForSeq2SeqLM.from_pretrained(name, **options)
+    finally:
+        if is_ours:
+            os.environ.pop(_NO_CONVERSION, None)
+
+
+@contextmanager
+def reading_tokenizer(name: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        raise InputError(f"The tokenizer of {name} needs another package: {_first_line(error)}") from error
+    except Exception as error:  # each class fails in its own way, and the tokenizers library with a bare Exception
+        raise InputError(f"{_no_tokenizer(name)} ({_first_line(error)})") from error
+
+
+def check_tokenizer(tokenizer: PreTrainedTokenizerBase, name: str) -> None:
+    """With no files to read, transformers builds a tokenizer of special tokens and a space, to which all is unknown."""
+    if len(tokenizer) > _MOST_SPECIAL_TOKENS:
+        return
+    if len(tokenizer.get_vocab().keys() - {*tokenizer.all_special_tokens, *tokenizer.get_added_vocab()}) < 2:
+        raise InputError(_no_tokenizer(name))
+
+
+def _no_tokenizer(name: str) -> str:
+    return (
+        f"The tokenizer files of {name or 'this model'} are missing or damaged. "
+        "Save the tokenizer that it was trained with beside it, with tokenizer.save_pretrained(FOLDER)."
+    )
+
+
+def download_failure(error: BaseException) -> str:
+    """Why a file could not be had from the Hub, as a sentence that goes on from a colon."""
+    answer = _cause(error, HfHubHTTPError)
+    if isinstance(answer, GatedRepoError):
+        return "it is gated. Ask for access on its page, and log in with `hf auth login`."
+    if isinstance(answer, RepositoryNotFoundError):
+        return "huggingface.co has no public model of that name. Check the name, or log in with `hf auth login`."
+    if answer:
+        return f"it is not in the cache, and the Hub answered with status {answer.response.status_code}."
+    return "it is not in the cache, and huggingface.co could not be reached. Check the connection."
+
+
+def _loading_failure(name: str, error: Exception) -> str:
+    if not Path(name).is_dir():
+        if _cause(error, HFValidationError):
+            return f"Cannot get the model {name}: there is no such folder."
+        if _cause(error, (HfHubHTTPError, LocalEntryNotFoundError)):
+            return f"Cannot get the model {name}, which is not a folder: {download_failure(error)}"
+    if isinstance(error, SafetensorError | UnpicklingError | EOFError):
+        return f"The weights of {name} are damaged ({_first_line(error)}). Copy or download them again."
+    return f"Cannot load {name} as a translation model: {_first_line(error)}"
+
+
+def _cause(error: BaseException | None, kinds: Any) -> Any:
+    """The first of the errors that led to `error` that is of these kinds."""
+    while error is not None and not isinstance(error, kinds):
+        error = error.__cause__ or error.__context__
+    return error
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def load_into_stack(name: str) -> tuple[TransformerForConditionalGeneration, PreTrainedTokenizerBase]:
+    """One of our models, or a model of a known family imported as one."""
+    model, tokenizer = load_pretrained(name)
+    if isinstance(model, GraphSeq2SeqForConditionalGeneration):
+        raise InputError(f"{name} is a GraphSeq2Seq model, which cannot become another architecture than graph.")
+    return model if isinstance(model, TransformerForConditionalGeneration) else import_model(model), tokenizer
+
+
+def check_device(device: str | torch.device | None) -> None:
+    try:
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"Cannot use the device {device!r}: {str(error).splitlines()[0]}") from None

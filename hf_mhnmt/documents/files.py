@@ -1,0 +1,110 @@
+"""The formats, and reading a file in one of them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from ..errors import InputError
+from ..languages import find_language
+from .encodings import Decoded, LineIndex, decode, read_bytes
+from .formats import catalogues, html, markdown, plain_text, subtitles
+from .formats.anchors import linked_fragments
+from .formats.foreign import foreign_format_in, foreign_format_of
+from .parts import Conversion, FormatError, Part
+
+MB = 10**6
+
+
+class Format(NamedTuple):
+    read: Callable[[str, Conversion], Iterator[Part]]
+    extensions: tuple[str, ...]
+    max_bytes: int = 50 * MB
+    charset: re.Pattern[str] | None = None  # finds the encoding that a file declares
+
+
+FORMATS = {
+    "text": Format(plain_text.read_text, (".txt", ".text"), 500 * MB),
+    "lines": Format(plain_text.read_lines, (), 500 * MB),
+    "markdown": Format(markdown.read_markdown, (".md", ".markdown", ".mdown", ".mkd"), 10 * MB),
+    "mdx": Format(markdown.read_mdx, (".mdx",), 10 * MB),
+    "html": Format(html.read_html, (".html", ".htm", ".xhtml"), charset=html.CHARSET),
+    "srt": Format(subtitles.read_srt, (".srt",)),
+    "vtt": Format(subtitles.read_vtt, (".vtt",)),
+    "po": Format(catalogues.read_po, (".po", ".pot"), charset=catalogues.CHARSET),
+}
+_BY_EXTENSION = {extension: name for name, each in FORMATS.items() for extension in each.extensions}
+
+
+class SourceFile(NamedTuple):
+    name: str
+    format: Format
+    content: Decoded
+    linked: frozenset[str] = frozenset()  # as in `Conversion`
+
+    def parts(self, conversion: Conversion) -> Iterator[Part]:
+        with naming_lines(self.name, self.content.text):
+            yield from self.format.read(self.content.text, conversion._replace(linked=self.linked))
+
+
+def format_called(name: str) -> Format:
+    if name not in FORMATS:
+        raise InputError(f"There is no format called {name!r}. There are: {', '.join(FORMATS)}.")
+    return FORMATS[name]
+
+
+def format_of(path: Path, language: str) -> str | None:
+    """The format that a file's name promises, if we have it. Corpora name plain text by its language: `news.en`."""
+    if foreign_format_of(path):
+        return None
+    extension = path.suffix.lower()
+    return _BY_EXTENSION.get(extension) or ("text" if extension and find_language(language, [extension[1:]]) else None)
+
+
+def kind_of(path: Path) -> str:
+    """What to call a file that is in none of our formats."""
+    return foreign_format_of(path) or path.suffix.lower() or "no extension"
+
+
+def fragments_linked_from(paths: Iterable[Path], language: str) -> frozenset[str]:
+    """The #fragments that the Markdown files among `paths` link to. One that cannot be read is refused later."""
+    fragments: set[str] = set()
+    for path in paths:
+        if (name := format_of(path, language)) in ("markdown", "mdx") and path.is_file():
+            with suppress(InputError):
+                fragments |= linked_fragments(read_bytes(path, FORMATS[name].max_bytes).decode(errors="ignore"))
+    return frozenset(fragments)
+
+
+def _refusal(name: str, kind: str) -> InputError:
+    return InputError(
+        f"{name}: this format ({kind}) cannot be written back whole, so it is not translated. The formats that can are "
+        f"{', '.join(FORMATS)}. To translate the file as plain text all the same, give --format text."
+    )
+
+
+@contextmanager
+def naming_lines(name: str, text: str) -> Iterator[None]:
+    """Give a reader's complaint about `text` its name and line."""
+    try:
+        yield
+    except FormatError as error:
+        raise InputError(f"{name}, line {LineIndex(text).line(error.offset)}: {error}.") from None
+
+
+def read_file(source: Path | BinaryIO, format_name: str | None, encoding: str | None, language: str) -> SourceFile:
+    """A file, or standard input. Without `format_name` the extension decides, and what has none is plain text."""
+    name, guess = "standard input", None
+    if isinstance(source, Path):
+        name, guess = str(source), format_of(source, language)
+        is_unknown = not guess and (source.suffix or source.name.startswith(".") or foreign_format_of(source))
+        if is_unknown and not format_name and source.exists():
+            raise _refusal(name, kind_of(source))
+    chosen = format_called(format_name or guess or "text")
+    data = read_bytes(source, chosen.max_bytes, name)
+    declared = chosen.charset and chosen.charset.search(data[:8192].decode("latin-1"))
+    content = decode(data, name, encoding, declared[1] if declared else None)
+    if not (format_name or guess) and (kind := foreign_format_in(content.text)):
+        raise _refusal(name, kind)
+    return SourceFile(name, chosen, content)

@@ -1,0 +1,212 @@
+"""gettext catalogues. Empty translations are filled and marked fuzzy, and every other line is copied."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from babel import UnknownLocaleError
+from babel.messages.plurals import get_plural
+
+from ...languages import find_language
+from ..encodings import LINE_END, split_lines
+from ..literals import protect
+from ..parts import Conversion, Encoded, FormatError, Kind, NewDocument, Part, Passage
+from .format_strings import FormatStrings, format_strings
+from .plain_text import text_parts
+from .plural_forms import GETTEXT_DEFAULT, Form, forms_of, is_blank, source_of
+
+CHARSET = re.compile(r'(?i)"Content-Type:[^"]*charset=([\w.:-]+)')
+
+_STRINGS = r'(?:"(?:[^"\\]|\\.)*+"\s*)'
+_FIELD = re.compile(rf"\s*(?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*(?P<strings>{_STRINGS}*)")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
+_ESCAPED = {ord(character): f"\\{letter}" for letter, character in _ESCAPES.items()}
+_MNEMONIC = re.compile(r"(?:&(?!\w+;)|(?<!\S)_)(?=[^\W\d_])")  # marks a menu's access key
+_LONGEST_MENU_ITEM = 40
+
+
+class _Field(NamedTuple):
+    start: int
+    end: int  # before its last line end
+    value: str
+
+
+@dataclass
+class _Entry:
+    fields: dict[str, _Field] = field(default_factory=dict)
+    flags: _Field | None = None  # the last line of them
+    earlier_flags: str = ""
+    flags_place: int | None = None  # where a line of flags would go
+
+    @property
+    def translations(self) -> list[_Field]:
+        return [found for keyword, found in self.fields.items() if keyword.startswith("msgstr")]
+
+    @property
+    def is_header(self) -> bool:
+        return not self.fields["msgid"].value and "msgctxt" not in self.fields
+
+
+def read_po(text: str, conversion: Conversion) -> Iterator[Part]:
+    newline = match[0] if (match := LINE_END.search(text)) else "\n"
+    position, forms = 0, None
+    for entry in _entries(text):
+        if entry.is_header:
+            header = entry.translations[0]
+            raw, forms = _updated_header(text, header, conversion, newline)
+            yield from (text[position : header.start], raw)
+            position = header.end
+        elif not all(found.value for found in entry.translations):
+            for start, end, parts in _edits(entry, forms, newline):
+                yield from (text[position:start], *parts)
+                position = end
+    yield text[position:]
+
+
+def _entries(text: str) -> Iterator[_Entry]:
+    entry, keyword, offset = _Entry(), None, 0
+    for line, ending in split_lines(text):
+        content, end = line.strip(), offset + len(line)
+        match = _FIELD.fullmatch(line)
+        if entry.translations and (content.startswith("#") or (match and match["keyword"] in ("msgctxt", "msgid"))):
+            yield _checked(entry)
+            entry, keyword = _Entry(), None
+        if content.startswith("#~"):
+            entry = _Entry()
+        elif content.startswith("#,"):
+            entry.earlier_flags += f"{entry.flags.value}," if entry.flags else ""
+            entry.flags = _Field(offset, end, content[2:])
+        elif content.startswith("#|") and entry.flags_place is None:
+            entry.flags_place = offset
+        elif content and not content.startswith("#"):
+            if match is None or match["keyword"] in entry.fields or not (keyword := match["keyword"] or keyword):
+                raise FormatError(offset, "this is not a line of a gettext catalogue")
+            start, _, value = entry.fields.get(keyword, _Field(offset, end, ""))
+            entry.fields[keyword] = _Field(start, end, value + _unquoted(match["strings"]))
+            entry.flags_place = offset if entry.flags_place is None else entry.flags_place
+        offset = end + len(ending)
+    if entry.fields:
+        yield _checked(entry)
+
+
+def _checked(entry: _Entry) -> _Entry:
+    if "msgid" not in entry.fields or not entry.translations:
+        raise FormatError(next(iter(entry.fields.values())).start, "an entry needs both a msgid and a msgstr")
+    return entry
+
+
+def _unquoted(strings: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        code = escape[1]
+        if code[0] in "01234567" or len(code) > 1:
+            return chr(int(code[1:], 16) if code[0] == "x" else int(code, 8))
+        return _ESCAPES.get(code, code)
+
+    joined = "".join(re.findall(r'"((?:[^"\\]|\\.)*)"', strings))
+    return re.sub(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)", character, joined)
+
+
+def _quoted(value: str, newline: str) -> str:
+    lines = re.findall(r"[^\n]*\n|[^\n]+", value)
+    return newline.join(f'"{line.translate(_ESCAPED)}"' for line in (["", *lines] if len(lines) > 1 else [value]))
+
+
+def _edits(entry: _Entry, forms: Sequence[Form] | None, newline: str) -> Iterator[tuple[int, int, list[Part]]]:
+    last_flags = entry.flags.value if entry.flags else ""
+    if "fuzzy" not in _flags(last_flags):
+        place = entry.flags.start if entry.flags else entry.flags_place or 0
+        line = ", ".join(["#", "fuzzy", *_flags(last_flags)])
+        yield (place, entry.flags.end, [line]) if entry.flags else (place, place, [line + newline])
+
+    strings = format_strings(_flags(entry.earlier_flags + last_flags))
+    singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
+
+    def filled(keyword: str) -> list[Part]:
+        source, known = singular.value, forms or GETTEXT_DEFAULT
+        if plural:
+            index = int(keyword.removeprefix("msgstr").strip("[]") or 0)
+            source = source_of(known[index], source, plural.value, strings) if index < len(known) else plural.value
+        offset = plural.start if plural and source == plural.value else singular.start
+        return _filled(keyword, source, offset, strings, newline)
+
+    slots = {keyword: found for keyword, found in entry.fields.items() if keyword.startswith("msgstr")}
+    if plural and forms and not any(found.value for found in slots.values()):
+        # A template has two forms, whatever the language needs.
+        parts = [part for index in range(len(forms)) for part in (newline, *filled(f"msgstr[{index}]"))]
+        yield entry.translations[0].start, entry.translations[-1].end, parts[1:]
+    else:
+        yield from ((found.start, found.end, filled(keyword)) for keyword, found in slots.items() if not found.value)
+
+
+def _flags(line: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, line.split(","))))
+
+
+def _filled(keyword: str, source: str, offset: int, strings: FormatStrings, newline: str) -> list[Part]:
+    value, marker = source, ""
+    if len(value) <= _LONGEST_MENU_ITEM and len(found := _MNEMONIC.findall(value)) == 1 and value.count(found[0]) == 1:
+        value, marker = _MNEMONIC.sub("", value), found[0]
+
+    def encode(translation: str) -> str:
+        translation = strings.finished(value, translation)
+        marked = source if translation == value else _with_access_key(translation, marker, strings)
+        return f"{keyword} {_quoted(marked, newline)}"
+
+    parts = text_parts(strings.numbered(value), escape=partial(strings.escape, value))
+    return [NewDocument(), Encoded(offset, [_protected(part, strings) for part in parts], encode)]
+
+
+def _with_access_key(translation: str, marker: str, strings: FormatStrings) -> str:
+    literals = [range(start, end) for start, end, _ in strings.find(translation)] if marker else []
+    for word in re.finditer(r"(?<!\S)[^\W\d_]", translation):
+        if not any(word.start() in literal for literal in literals):
+            return translation[: word.start()] + marker + translation[word.start() :]
+    return translation
+
+
+def _protected(part: Part, strings: FormatStrings) -> Part:
+    """A message's line ends and placeholders are part of it."""
+    if not isinstance(part, Passage):
+        return part
+    pieces = [piece._replace(kind=Kind.BREAK) if piece.kind is Kind.WRAP else piece for piece in part.pieces]
+    return part._replace(pieces=protect(pieces, strings.find))
+
+
+def _updated_header(text: str, header: _Field, conversion: Conversion, newline: str) -> tuple[str, list[Form] | None]:
+    """The header with its charset, language and plural rule up to date, and the plural forms if it has a rule."""
+    values = dict(re.findall(r"(?m)^([\w-]+): *(.*)$", header.value))
+    changes = {}
+    if (charset := re.search(r"charset=(\S+)", values.get("Content-Type", ""))) and charset[
+        1
+    ].lower() != conversion.charset:
+        changes["Content-Type"] = f"text/plain; charset={conversion.charset.upper()}"
+    language, target = values.get("Language", "").partition("@")[0], conversion.target
+    if target and not find_language(target, [language]):
+        is_foreign = language and not find_language(conversion.source, [language])
+        if is_foreign and any(found.value for e in _entries(text) if not e.is_header for found in e.translations):
+            raise FormatError(header.start, f"this catalogue already holds translations into {language}, not {target}")
+        changes["Language"] = target.replace("-", "_")
+    has_rule = not is_blank(values.get("Plural-Forms", ""))
+    if target and ("Language" in changes or not has_rule) and ("Plural-Forms" in values or "msgid_plural" in text):
+        with suppress(UnknownLocaleError, ValueError):
+            changes["Plural-Forms"] = get_plural(target.replace("-", "_")).plural_forms
+
+    value = header.value
+    for name, new in changes.items():
+        line = f"{name}: {new}\n"
+        value = (
+            re.sub(rf"(?m)^{name}:.*\n?", line, value)
+            if name in values
+            else value.removesuffix("\n") + "\n" * bool(value) + line
+        )
+    raw = f"msgstr {_quoted(value, newline)}" if changes else text[header.start : header.end]
+    rule = (values | changes).get("Plural-Forms", "")
+    try:
+        return raw, None if is_blank(rule) else forms_of(rule)
+    except ValueError as error:
+        offset = max(header.start, text.find("Plural-Forms", header.start, header.end))
+        example = "nplurals=2; plural=(n != 1);"
+        raise FormatError(offset, f"this plural rule is broken: {error}. A rule looks like '{example}'") from None

@@ -1,0 +1,1 @@
+"""The pipeline, and all that tells other libraries about our models."""

@@ -1,0 +1,1 @@
+"""GraphSeq2Seq."""

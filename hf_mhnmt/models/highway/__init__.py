@@ -1,0 +1,1 @@
+"""The Highway Transformer, and its language models."""
