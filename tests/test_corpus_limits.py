@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from hf_mhnmt import InputError
-from hf_mhnmt.corpora import lines
 from hf_mhnmt.corpora.corpus import Corpus
+from hf_mhnmt.corpora.readers import lines
 from hf_mhnmt.corpora.word_vectors import read_word_vectors
 from hf_mhnmt.language_modeling.text import read_text
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hf_mhnmt import InputError
-from hf_mhnmt.corpora.lines import TextFile
+from hf_mhnmt.corpora.readers.lines import TextFile
 from hf_mhnmt.documents.encodings import decode
 
 texts = st.text(st.characters(codec="utf-8", exclude_categories=["Cc"], exclude_characters="\ufeff"))

@@ -7,12 +7,20 @@ from itertools import chain, groupby
 from pathlib import Path
 
 from ..errors import InputError
-from .aligned import aligned_rows
-from .lines import TextFile
-from .objects import HUB_PREFIX, ObjectReader, Objects, hub_fingerprint, hub_objects, json_objects, parquet_objects
+from .readers.aligned import aligned_rows
+from .readers.lines import TextFile
+from .readers.objects import (
+    HUB_PREFIX,
+    ObjectReader,
+    Objects,
+    hub_fingerprint,
+    hub_objects,
+    json_objects,
+    parquet_objects,
+)
+from .readers.tables import open_table, table_rows
+from .readers.tmx import tmx_rows
 from .records import ContrastiveExample, Document, Pair, Row
-from .tables import open_table, table_rows
-from .tmx import tmx_rows
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..errors import InputError
 from ..models.graph.graph_inputs import SPACE_MARKS
-from .lines import TextFile, line_error, open_bytes
+from .readers.lines import TextFile, line_error, open_bytes
 
 
 def load_word_vectors(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, path: str | Path) -> int:

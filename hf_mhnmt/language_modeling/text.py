@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from ..corpora.lines import TextFile, check_expansion, open_bytes
+from ..corpora.readers.lines import TextFile, check_expansion, open_bytes
 from ..errors import InputError
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import yaml
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
 
-from ..corpora.objects import HUB_PREFIX
+from ..corpora.readers.objects import HUB_PREFIX
 from ..errors import InputError
 from ..languages import base_language
 

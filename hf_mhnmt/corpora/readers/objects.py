@@ -8,10 +8,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..documents.headers import Columns, find_columns, is_document_heading
-from ..errors import InputError
+from ...documents.headers import Columns, find_columns, is_document_heading
+from ...errors import InputError
+from ..records import ContrastiveExample, Pair, Row
 from .lines import TextFile, line_error
-from .records import ContrastiveExample, Pair, Row
 
 HUB_PREFIX = "hf:"
 _SURROGATE = re.compile(r"[\ud800-\udfff]")

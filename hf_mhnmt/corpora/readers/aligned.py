@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import repeat
 
-from ..errors import InputError
+from ...errors import InputError
+from ..records import Pair, Row
 from .lines import TextFile
-from .records import Pair, Row
 
 
 def aligned_rows(source: TextFile, target: TextFile, document_ids: TextFile | None) -> Iterator[Row]:

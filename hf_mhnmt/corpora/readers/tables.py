@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Iterator
 
-from ..documents.tables import Table
-from ..errors import InputError
+from ...documents.tables import Table
+from ...errors import InputError
+from ..records import Pair, Row
 from .lines import TextFile
-from .records import Pair, Row
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from lxml import etree
 
-from ..documents.headers import is_document_heading
-from ..errors import InputError
-from ..languages import find_language
+from ...documents.headers import is_document_heading
+from ...errors import InputError
+from ...languages import find_language
+from ..records import Pair, Row
 from .lines import line_error, open_bytes
-from .records import Pair, Row
 
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _NATIVE_CODE = ("bpt", "ept", "it", "ph", "ut")  # inline elements that hold markup, not text

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ..documents.encodings import choose_encoding, undecodable
-from ..errors import InputError
+from ...documents.encodings import choose_encoding, undecodable
+from ...errors import InputError
 
 MAX_LINE_LENGTH = 1_000_000
 MAX_SPARE_BLANK_LINES = 1_000_000  # beyond one for each line of text
