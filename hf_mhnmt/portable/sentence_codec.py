@@ -8,7 +8,6 @@ from typing import Any
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
-from ..models.graph.graph_inputs import GraphBuilder, reads_graph
 from .target_tags import is_marian, is_t5, split_tag, states_target, target_tags
 
 _TOKENIZER_LOCK = threading.Lock()  # threads may share a tokenizer, whose languages are set for each call
@@ -61,7 +60,7 @@ class SentenceCodec:
         self.prefix = prefix or ""
         self.src_lang = self.src_lang or "en"
         self.tgt_lang = tgt_lang or self.tgt_lang  # with the region that was asked for
-        self.graphs = GraphBuilder(config, tokenizer) if reads_graph(config) else None
+        self.graphs = config.graph_builder(tokenizer) if hasattr(config, "graph_builder") else None
 
     @staticmethod
     def find_language(language: str, known: Collection[str]) -> str | None:

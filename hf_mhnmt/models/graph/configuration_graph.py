@@ -8,6 +8,7 @@ from transformers import PreTrainedConfig
 
 from ...layers.config_checks import check_format_version, check_minimums, without_remote_pipeline
 from ...layers.configuration import FORMAT_VERSION
+from .graph_inputs import GraphBuilder
 from .relations import COMMON_RELATIONS
 
 _WIDTHS = ("embedding_dim", "relation_dim", "graph_dim", "encoder_dim", "decoder_dim")
@@ -106,6 +107,10 @@ class GraphSeq2SeqConfig(PreTrainedConfig):
     def languages(self, side: str) -> list[str]:
         """The `source` or `target` language, if the config names it."""
         return [language] if (language := getattr(self, f"{side}_lang")) else []
+
+    def graph_builder(self, tokenizer: Any) -> GraphBuilder | None:
+        """What a codec makes the `edges` of its sentences with."""
+        return GraphBuilder(self, tokenizer) if self.use_graph else None
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in super().to_dict().items() if name != "parses"}
