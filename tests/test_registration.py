@@ -4,9 +4,11 @@ import ast
 import subprocess
 import sys
 
+import evaluate
 import pytest
-from tiny import ROOT
-from transformers import pipelines
+import torch
+from tiny import ROOT, clsr
+from transformers import PreTrainedConfig, Trainer, TrainingArguments, pipelines
 
 import hf_mhnmt
 from hf_mhnmt.translation import default_models
@@ -60,6 +62,38 @@ def test_the_default_model_is_resolved_only_when_it_is_needed(monkeypatch):
     assert not asked
     assert pipelines.get_default_model_and_revision(task, options)[0] == "folder"
     assert set(asked) == {("fr", "de")}
+
+
+def test_a_trainer_of_another_model_is_left_as_it_is(tmp_path):
+    def built(model):
+        return Trainer(model, TrainingArguments(tmp_path, label_smoothing_factor=0.1, use_cpu=True))
+
+    other = torch.nn.Linear(1, 1)
+    other.config = PreTrainedConfig(routing="learned")
+    for model, is_ours in ((other, False), (clsr(), True)):
+        trainer = built(model)
+        assert (trainer.label_smoother is None) == is_ours
+        assert ("create_model_card" in vars(trainer)) == is_ours
+        assert ("RoutingNoise" in trainer.callback_handler.callback_list) == is_ours
+
+
+def test_only_the_trainers_constructor_is_wrapped():
+    def our_methods(cls):
+        files = {name: getattr(getattr(item, "__code__", None), "co_filename", "") for name, item in vars(cls).items()}
+        return [name for name, file in files.items() if file.startswith(str(ROOT / "hf_mhnmt"))]
+
+    assert our_methods(Trainer) == ["__init__"]
+    assert our_methods(evaluate.TranslationEvaluator) == our_methods(evaluate.Evaluator) == []
+
+
+def test_only_a_translation_pipeline_explains_a_missing_tokenizer(monkeypatch):
+    def fail(*args, **kwargs):
+        raise LookupError("transformers' own error")
+
+    monkeypatch.setattr(pipelines.AutoTokenizer, "from_pretrained", fail)
+    for task, error in (("translation_en_to_de", hf_mhnmt.InputError), ("text-generation", LookupError)):
+        with pytest.raises(error):
+            pipelines._resolve_tokenizer(None, True, True, "folder", None, task, {}, {})
 
 
 def test_every_public_name_exists():

@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> None:
     from ..backbones.codec import Codec
     from ..backbones.loading import load_into_stack
     from ..hub.card import write_card
-    from ..integration.registration import ARCHITECTURES
+    from ..models.architectures import ARCHITECTURES
     from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 
     hide_weight_bars()

@@ -1,49 +1,31 @@
 """Tell transformers about our models and bring back its translation task.
 
-Every patch to transformers and evaluate, and every use of their private registries, is in this file.
+Every use of the private registries of transformers and evaluate is in this file.
 """
 
 import inspect
 from functools import wraps
-from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, pipelines
+from wrapt import register_post_import_hook
 
-from ..models.checkpoint import CARD_FILE, PortableCheckpoint
-from ..models.clsr.modeling_clsr import ClsrForConditionalGeneration
-from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
-from ..models.highway.configuration_highway_lm import HighwayLMConfig
-from ..models.highway.modeling_highway import HighwayForConditionalGeneration
-from ..models.highway.modeling_highway_lm import HighwayLMForCausalLM, HighwayLMModel
-from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
-from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
+from ..models.architectures import ARCHITECTURES, LANGUAGE_MODELS
 from ..portable.pipeline_base import SentencePipeline, task_languages
-from .import_hook import after_import
-
-ARCHITECTURES: dict[str, Any] = {
-    "transformer": TransformerForConditionalGeneration,
-    "multihop": MultiHopForConditionalGeneration,
-    "highway": HighwayForConditionalGeneration,
-    "clsr": ClsrForConditionalGeneration,
-    "graph": GraphSeq2SeqForConditionalGeneration,
-}
 
 
-def register() -> None:
-    for model_class in ARCHITECTURES.values():
-        config_class = model_class.config_class
-        AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
-        AutoModel.register(config_class, model_class.bare_model_class, exist_ok=True)
-        AutoModelForSeq2SeqLM.register(config_class, model_class, exist_ok=True)
-    AutoConfig.register(HighwayLMConfig.model_type, HighwayLMConfig, exist_ok=True)
-    AutoModel.register(HighwayLMConfig, HighwayLMModel, exist_ok=True)
-    AutoModelForCausalLM.register(HighwayLMConfig, HighwayLMForCausalLM, exist_ok=True)
+def register(_: ModuleType) -> None:
+    for auto_class, models in ((AutoModelForSeq2SeqLM, ARCHITECTURES), (AutoModelForCausalLM, LANGUAGE_MODELS)):
+        for model_class in models.values():
+            config_class = model_class.config_class
+            AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
+            AutoModel.register(config_class, model_class.bare_model_class, exist_ok=True)
+            auto_class.register(config_class, model_class, exist_ok=True)
     _register_translation_task()
     _explain_missing_tokenizers()
-    after_import("transformers.trainer", _keep_cards_in_trainer)
-    after_import("transformers.trainer", _let_trainer_route)
-    after_import("evaluate.evaluator.text2text_generation", _let_evaluator_take_pipelines)
+    register_post_import_hook(f"{__package__}.trainer:adjust_trainers", "transformers.trainer")
+    register_post_import_hook(_register_evaluator, "evaluate.evaluator")
 
 
 def _register_translation_task() -> None:
@@ -62,7 +44,7 @@ def _register_translation_task() -> None:
 
 
 def _explain_missing_tokenizers() -> None:
-    """Most tokenizers that lack their files fail inside pipeline(), with an error that does not say so."""
+    """A translation pipeline's tokenizer that lacks its files would fail with an error that does not say so."""
     resolve = pipelines._resolve_tokenizer
 
     @wraps(resolve)
@@ -107,44 +89,13 @@ class _TranslationTask(dict[str, Any]):
         raise KeyError(key)
 
 
-def _keep_cards_in_trainer(module: Any) -> None:
-    """`Trainer.push_to_hub` saves the model and then writes a generic card over ours."""
-    create = module.Trainer.create_model_card
+def _register_evaluator(module: Any) -> None:
+    class TranslationEvaluator(module.TranslationEvaluator):
+        """Given a pipeline, evaluate's own class asks for a TensorFlow class that transformers 5 no longer has."""
 
-    @wraps(create)
-    def create_model_card(trainer: Any, *args: Any, **fields: Any) -> None:
-        ours = isinstance(trainer.model, PortableCheckpoint) and Path(trainer.args.output_dir, CARD_FILE).exists()
-        if not ours or any(args) or any(value for name, value in fields.items() if name != "model_name"):
-            create(trainer, *args, **fields)  # whoever gives a card's fields wants that card
+        def prepare_pipeline(self, model_or_pipeline: Any, *args: Any, **kwargs: Any) -> Any:
+            if isinstance(model_or_pipeline, SentencePipeline):
+                return model_or_pipeline
+            return super().prepare_pipeline(model_or_pipeline, *args, **kwargs)
 
-    module.Trainer.create_model_card = create_model_card
-
-
-def _let_trainer_route(module: Any) -> None:
-    """Left alone, a Trainer would train CLSR's gates without their noise and, under label smoothing, their budget."""
-    initialise = module.Trainer.__init__
-
-    @wraps(initialise)
-    def __init__(trainer: Any, *args: Any, **kwargs: Any) -> None:
-        initialise(trainer, *args, **kwargs)
-        if getattr(getattr(trainer.model, "config", None), "routing", None) == "learned":
-            from ..training.routing_noise import RoutingNoise
-
-            trainer.add_callback(RoutingNoise)
-            if trainer.label_smoother is not None:  # it would replace the model's loss
-                trainer.model.config.label_smoothing, trainer.label_smoother = trainer.label_smoother.epsilon, None
-
-    module.Trainer.__init__ = __init__
-
-
-def _let_evaluator_take_pipelines(module: Any) -> None:
-    """Given a pipeline, evaluate asks for a TensorFlow class that transformers 5 no longer has."""
-    prepare = module.TranslationEvaluator.prepare_pipeline
-
-    @wraps(prepare)
-    def prepare_pipeline(evaluator: Any, model_or_pipeline: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(model_or_pipeline, SentencePipeline):
-            return model_or_pipeline
-        return prepare(evaluator, model_or_pipeline, *args, **kwargs)
-
-    module.TranslationEvaluator.prepare_pipeline = prepare_pipeline
+    module.SUPPORTED_EVALUATOR_TASKS["translation"]["implementation"] = TranslationEvaluator

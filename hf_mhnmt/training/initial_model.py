@@ -17,8 +17,8 @@ from ..corpora.corpus import Corpus
 from ..corpora.vocabulary import train_tokenizer
 from ..distributed import on_main_process
 from ..errors import InputError
-from ..integration.registration import ARCHITECTURES
 from ..layers.low_rank import adapter_parameters
+from ..models.architectures import ARCHITECTURES
 from ..models.multihop.configuration_multihop import LIGHT_FORM, MultiHopConfig, with_context_preset
 from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 from ..models.transformer.growth import grown

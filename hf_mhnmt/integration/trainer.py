@@ -1,0 +1,47 @@
+"""What the stock `Trainer` must do for our models, which it offers no hook for.
+
+A callback is never given its trainer, so it can change neither the loss nor the card. `Trainer.__init__` is therefore
+wrapped. The wrapper adjusts a trainer that was given one of our models, and leaves every other as it is.
+"""
+
+from functools import partial, wraps
+from pathlib import Path
+from typing import Any
+
+from transformers import TrainerCallback
+
+from ..layers.configuration import TransformerConfig
+from ..layers.routing import set_routing_progress
+from ..models.checkpoint import CARD_FILE, PortableCheckpoint
+
+
+class RoutingNoise(TrainerCallback):
+    """Grows the noise on CLSR's gates by the Trainer's own count of steps, which survives a resume."""
+
+    def on_step_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
+        set_routing_progress(kwargs["model"], state.global_step / state.max_steps)
+
+
+def adjust_trainers(module: Any) -> None:
+    initialise = module.Trainer.__init__
+
+    @wraps(initialise)
+    def __init__(trainer: Any, *args: Any, **kwargs: Any) -> None:
+        initialise(trainer, *args, **kwargs)
+        config = getattr(trainer.model, "config", None)
+        if isinstance(config, TransformerConfig) and config.routing == "learned":
+            trainer.add_callback(RoutingNoise)
+            if trainer.label_smoother is not None:  # it would replace the model's loss, which holds the gates' budget
+                config.label_smoothing, trainer.label_smoother = trainer.label_smoother.epsilon, None
+        writes_generic_card = type(trainer).create_model_card is module.Trainer.create_model_card
+        if isinstance(trainer.model, PortableCheckpoint) and writes_generic_card:
+            trainer.create_model_card = partial(_keep_card, trainer)
+
+    module.Trainer.__init__ = __init__
+
+
+def _keep_card(trainer: Any, *args: Any, **fields: Any) -> None:
+    """`push_to_hub` saves the model and then writes a generic card over ours. Whoever gives its fields wants that."""
+    has_fields = any(args) or any(value for name, value in fields.items() if name != "model_name")
+    if has_fields or not Path(trainer.args.output_dir, CARD_FILE).exists():
+        type(trainer).create_model_card(trainer, *args, **fields)
