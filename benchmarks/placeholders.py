@@ -46,7 +46,8 @@ def main():
     pairs = (pair for document in Corpus(arguments.corpus, "en", arguments.to).documents() for pair in document)
     usable = ((s, r, words) for s, r in pairs if len(s) < 100 and (words := shared_words(s, r)))
     cases = list(islice(usable, arguments.sentences))
-    decoder = pipeline(f"translation_en_to_{arguments.to}", model=arguments.model).build_decoder(num_beams=1)
+    pipe = pipeline(f"translation_en_to_{arguments.to}", model=arguments.model)
+    decoder = pipe.translator.decoder(pipe.options_with(num_beams=1))
     for name, shape in SHAPES.items():
         tables = [dict(zip(words, shape or words, strict=False)) for _, _, words in cases]
         masked = [replace_words(source, table) for (source, _, _), table in zip(cases, tables, strict=True)]

@@ -10,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 from hf_mhnmt.atomic import write_file
-from hf_mhnmt.cli.model_options import add_model_options, open_pipeline
+from hf_mhnmt.cli.model_options import add_model_options, open_translator, options_of
 
 SETS = Path(__file__).parent / "context_sets"
 PRONOUNS = {
@@ -74,11 +74,12 @@ def main() -> None:
     parser.add_argument("--show", action="store_true", help="print the translations that are not right")
     parser.add_argument("--scores", type=Path, help="write each document's verdict to this file")
     arguments = parser.parse_args()
-    pipe, scores = open_pipeline(arguments), {}
+    translator, options, scores = open_translator(arguments), options_of(arguments), {}
     for path in sorted(SETS.glob(f"*.{arguments.split}.jsonl")):
         name = path.name.partition(".")[0]
         items = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-        translations = pipe.translate_documents([item["sentences"] for item in items])
+        results = translator.translate([item["sentences"] for item in items], options)
+        translations = [[result.texts[0] for result in document] for document in results]
         verdicts = scores[name] = [
             JUDGES[name](*pair, arguments.target) for pair in zip(items, translations, strict=True)
         ]

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -57,7 +58,7 @@ def measure(arguments, sentences):
     logging.getLogger("hf_mhnmt").setLevel(logging.ERROR)
     pipe = pipeline(f"translation_en_to_{arguments.to}", model=arguments.model, num_beams=arguments.beams)
     if arguments.echo:
-        pipe.decoder_class = Echo
+        pipe.translator = replace(pipe.translator, decoder_class=Echo)
     pipe("This warms the model up. It takes a moment.")
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "source")

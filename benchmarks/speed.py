@@ -39,14 +39,13 @@ SYSTEMS = {
 
 
 def ours(folder, threads, context=False, checked=False, **options):
-    """`checked` is the whole pipeline, which also masks literals, checks each sentence and retries."""
+    """`checked` is the whole pipeline, which also splits the text, masks literals, checks and retries."""
     import torch
     from transformers import pipeline
 
     import hf_mhnmt
-    from hf_mhnmt.portable.two_pass import translate_in_context
-    from hf_mhnmt.translation.checks import Silent
-    from hf_mhnmt.translation.translator import CHUNK_SENTENCES
+    from hf_mhnmt.portable.two_pass import Observer, two_passes
+    from hf_mhnmt.translation.job import CHUNK_SENTENCES
 
     torch.set_num_threads(threads)
     model = hf_mhnmt.bundled_model("en-de") if context else BACKBONE
@@ -54,15 +53,15 @@ def ours(folder, threads, context=False, checked=False, **options):
 
     def translate(documents):
         if checked:
-            found = pipe.translate_documents(documents, split_sentences=False, observer=Silent())
-            return [text for document in found for text in document]
-        decoder, chunks = pipe.build_decoder(), [[]]
+            found = pipe.translator.translate(documents, pipe.options)
+            return [result.texts[0] for document in found for result in document]
+        decoder, chunks = pipe.translator.decoder(pipe.options), [[]]
         for document in documents:  # as the pipeline does, so that the states of a chunk stay in memory
             if sum(map(len, chunks[-1])) + len(document) > CHUNK_SENTENCES:
                 chunks.append([])
             chunks[-1].append(document)
-        found = (document for chunk in chunks for document in translate_in_context(decoder, chunk, context, Silent()))
-        return [hypotheses[0].text for document in found for hypotheses in document]
+        found = (document for chunk in chunks for document in two_passes(decoder, chunk, context, Observer()))
+        return [passes.final[0].text for document in found for passes in document]
 
     return translate
 

@@ -7,10 +7,7 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
-from .decoding.decoder import TunedDecoder
 from .errors import InputError
-from .portable.batching import Example
-from .portable.sentence_decoder import Hypothesis
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -27,6 +24,10 @@ def join_processes() -> torch.device | None:
     from accelerate import PartialState
 
     return PartialState(cpu=not torch.accelerator.is_available()).device
+
+
+def default_device() -> torch.device:
+    return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
 
 
 def process_count() -> int:
@@ -75,15 +76,3 @@ def map_by_length(
             results.update(zip(batch, found, strict=True))
             advance(len(batch))
     return [results[index] for index in range(len(items))]
-
-
-class ShardedDecoder(TunedDecoder):
-    """Every process must call it with the same examples, and decodes its share of them."""
-
-    def __call__(
-        self, examples: Sequence[Example], advance: Callable[[int], object] = lambda count: None
-    ) -> list[list[Hypothesis]]:
-        if process_count() == 1:
-            return super().__call__(examples, advance)
-        share = max(1, min(self.batch_size, -(-len(examples) // process_count())))
-        return map_by_length(super().__call__, examples, lambda example: len(example["input_ids"]), share, advance)

@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from dataclasses import replace
 
 from tiny import multihop, transformer
 from transformers import pipeline
@@ -45,6 +46,11 @@ def keeping_stand_ins(text):
     return re.sub(r"ZX[A-Z]+|X\d+|([A-Za-z])", lambda match: rotated(match[0]) if match[1] else match[0], text)
 
 
+def decoder_of(pipe, **keywords):
+    """The search that a call with these keywords would use."""
+    return pipe.translator.decoder(pipe.options_with(**keywords))
+
+
 def scripted_pipeline(tokenizer, answer=keeping_stand_ins, context=False):
     """The real pipeline around a model that is `answer`. Its `calls` list what each search was given."""
 
@@ -59,5 +65,5 @@ def scripted_pipeline(tokenizer, answer=keeping_stand_ins, context=False):
     size = {"vocab_size": len(tokenizer)}
     model = multihop(**size, window=2, revision_rounds=3) if context else transformer(**size)
     pipe = pipeline("translation_en_to_de", model=model, tokenizer=tokenizer)
-    pipe.decoder_class, pipe.calls = Scripted, []
+    pipe.translator, pipe.calls = replace(pipe.translator, decoder_class=Scripted), []
     return pipe

@@ -15,6 +15,7 @@ import pytest
 import torch
 import written_documents
 from real_output import SETS, pronoun_is_right
+from stand_in import decoder_of
 from tiny import ROOT
 from transformers import AutoModel, AutoModelForSeq2SeqLM, pipeline
 
@@ -114,9 +115,8 @@ def test_a_word_that_starts_with_the_same_token_as_a_pronoun_is_not_revised(pipe
     revised = correction.correct_drafts(
         Mock(),
         [{"draft_ids": ids} for ids in drafts],
-        correction.revisable_ids(pipe.model.config, pipe.tokenizer),
+        decoder_of(pipe).revisable,
         finish=lambda starts: [[*start.ids, end] for start in starts],
-        text_of=pipe.tokenizer.decode,
     )
     assert revised == [drafts[0], [sie, end]]
 
@@ -132,7 +132,7 @@ def test_a_word_that_starts_with_the_same_token_as_a_pronoun_is_not_revised(pipe
 )
 def test_a_correction_must_change_its_word_and_not_only_the_tokens(pipe, old, new, position, fits):
     ids = (pipe.tokenizer.convert_tokens_to_ids(tokens.split()) for tokens in (old, new))
-    assert correction._fits(*ids, position, pipe.tokenizer.decode) is fits
+    assert decoder_of(pipe).revisable.accepts(*ids, position) is fits
 
 
 def test_an_article_is_not_mistaken_for_a_pronoun():
@@ -158,9 +158,7 @@ def test_no_sentence_of_a_long_paragraph_is_lost(pipe):
 def test_true_context_earns_the_contrastive_score(pipe, corpora):
     corpus = Corpus(corpora / "contrapro/contrastive_validation.en-de.jsonl.gz", "en", "de")
     examples = list(islice(corpus.contrastive_examples(), 0, None, 4))
-    scores = accuracy_scores(
-        contrastive_outcomes(pipe.build_decoder(num_beams=1), examples, True, Observer()), examples
-    )
+    scores = accuracy_scores(contrastive_outcomes(decoder_of(pipe, num_beams=1), examples, True, Observer()), examples)
     assert scores["accuracy"] >= 0.75 and scores["wrong_context_accuracy"] < scores["accuracy"] - 0.15
 
 

@@ -11,7 +11,7 @@ import pytest
 from hf_mhnmt.atomic import write_file
 from hf_mhnmt.cli import main
 from hf_mhnmt.cli import translate as command
-from hf_mhnmt.cli.model_options import open_pipeline
+from hf_mhnmt.cli.model_options import open_translator
 from hf_mhnmt.decoding.decoder import TunedDecoder
 
 ENGLISH = "I bought a lamp. The roof is green.\n\nThe window is open.\n"
@@ -79,7 +79,7 @@ def test_a_bad_file_does_not_stop_a_folder(translate, tmp_path, monkeypatch):
     }.items():
         write_file(tmp_path / name, content)
     loads = []
-    monkeypatch.setattr(command, "open_pipeline", lambda arguments: loads.append(1) or open_pipeline(arguments))
+    monkeypatch.setattr(command, "open_translator", lambda arguments: loads.append(1) or open_translator(arguments))
     for _ in range(2):  # the second run does not translate the first one's output
         status, _, err = translate(".", "-o", "de")
         assert status == 2 and "bad.txt: this is not a text file" in err and "1 of 3 files were not" in err

@@ -10,6 +10,7 @@ import torch
 from families import original
 from sacrebleu.significance import PairedTest
 from scipy.stats import norm
+from stand_in import decoder_of
 from tiny import CORPUS, LIGHT, batch, multihop
 from transformers import pipeline
 
@@ -81,7 +82,7 @@ def test_contrastive_data_is_told_by_its_fields_and_a_tie_is_wrong(evaluate, tmp
 def test_a_candidates_score_is_its_summed_log_probability_given_the_models_own_draft(kind, tokenizer):
     size = {"vocab_size": len(tokenizer)}
     model = original("pegasus", **size) if kind == "another family" else multihop(**size, **LIGHT)
-    decoder = pipeline("translation", model=model, tokenizer=tokenizer, max_new_tokens=5).build_decoder()
+    decoder = decoder_of(pipeline("translation", model=model, tokenizer=tokenizer, max_new_tokens=5))
     encode = decoder.codec.encode_sources
 
     @torch.no_grad()

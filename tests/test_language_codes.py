@@ -2,6 +2,7 @@
 
 import pytest
 from families import family_tokenizer, original
+from stand_in import decoder_of
 from transformers import AutoTokenizer, T5Config, pipeline
 
 from hf_mhnmt import InputError
@@ -46,7 +47,7 @@ def test_language_tokens(kind, example_sentences, tmp_path):
     tokenizer.src_lang = french
     inputs, target = tokenizer(TEXT, return_tensors="pt"), tokenizer.convert_tokens_to_ids(german)
     assert target != tokenizer.unk_token_id
-    assert pipe.build_decoder().codec.encode_sources([TEXT]) == inputs["input_ids"].tolist()
+    assert decoder_of(pipe).codec.encode_sources([TEXT]) == inputs["input_ids"].tolist()
     assert token_ids(pipe) == model.generate(**inputs, max_new_tokens=8, num_beams=2, **{option: target})[0].tolist()
     assert german not in pipe(TEXT, max_new_tokens=8)[0]["translation_text"]
     assert pipe.tokenizer.src_lang == english
@@ -63,7 +64,7 @@ def test_marian_tags(kind, tag, example_sentences, tmp_path):
     model = original("marian", vocab_size=len(tokenizer))
     pipe = pipeline("translation_en_to_de", model=converted(model, tokenizer, tmp_path))
     inputs = tokenizer(tag + TEXT, return_tensors="pt")
-    assert pipe.build_decoder().codec.encode_sources([TEXT]) == inputs["input_ids"].tolist()
+    assert decoder_of(pipe).codec.encode_sources([TEXT]) == inputs["input_ids"].tolist()
     assert token_ids(pipe) == model.generate(**inputs, max_new_tokens=8, num_beams=2)[0].tolist()
     with pytest.raises(InputError, match="target language"):
         pipe(TEXT, tgt_lang="es")

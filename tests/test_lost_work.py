@@ -41,7 +41,7 @@ def translate(smoke_transformer, tmp_path, tmp_path_factory, monkeypatch, capsys
 )
 def test_another_format_is_refused_by_name_before_a_model_loads(translate, monkeypatch, name, kind):
     Path(name).write_text(ENGLISH)
-    monkeypatch.delattr(command, "open_pipeline")
+    monkeypatch.delattr(command, "open_translator")
     status, out, err = translate(name, "-o", "out")
     assert (status, out) == (2, "") and not Path("out").exists()
     assert f"{name}: this format ({kind})" in err and "--format text" in err and err.count("\n") == 1

@@ -12,7 +12,7 @@ from transformers import AutoTokenizer
 
 from hf_mhnmt import InputError
 from hf_mhnmt.documents.glossary import load_glossary
-from hf_mhnmt.translation import files, translator
+from hf_mhnmt.translation import files, job
 
 
 @pytest.fixture(scope="module")
@@ -215,8 +215,8 @@ def test_chunks_do_not_change_the_result(t5_tokenizer, monkeypatch, size):
     assert len(pipe.calls) == 4  # the drafts, and three rounds of revision
 
     pipe.calls.clear()
-    monkeypatch.setattr(translator, "CHUNK_SENTENCES", size)
-    monkeypatch.setattr(translator, "CHUNK_BATCHES", 0)
+    monkeypatch.setattr(job, "CHUNK_SENTENCES", size)
+    monkeypatch.setattr(job, "CHUNK_BATCHES", 0)
     assert pipe.translate_documents(documents) == whole
     assert max(map(len, pipe.calls)) == size
 

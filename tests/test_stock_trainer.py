@@ -4,6 +4,7 @@ import runpy
 
 import pytest
 import torch
+from stand_in import decoder_of
 from tiny import CORPUS, ROOT, same
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, Seq2SeqTrainer, Seq2SeqTrainingArguments, pipeline
 
@@ -24,7 +25,7 @@ def test_the_example_script_learns_new_sentences(smoke_model, lora, tmp_path):
     old, new = (AutoModelForSeq2SeqLM.from_pretrained(folder) for folder in (smoke_model, tuned))
     assert torch.equal(old.lm_head.weight, new.lm_head.weight) == lora
     assert new.generation_config.max_length > 20 and new.config.use_cache
-    assert pipeline("translation", model=str(tuned)).build_decoder().options["num_beams"] == 4
+    assert decoder_of(pipeline("translation", model=str(tuned))).options["num_beams"] == 4
 
 
 def test_accumulation_gives_the_step_of_one_large_batch_and_every_column_arrives(smoke_model, tmp_path):

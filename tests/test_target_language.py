@@ -1,8 +1,10 @@
 """A model is told the target language in its own way, or refused. It never writes another one in silence."""
 
+from dataclasses import replace
+
 import pytest
 from families import family_tokenizer, original
-from stand_in import scripted_pipeline
+from stand_in import decoder_of, scripted_pipeline
 from tiny import CORPUS
 from transformers import AutoConfig, FSMTConfig, MarianConfig, T5Config, pipeline
 
@@ -67,7 +69,7 @@ def test_a_tag_that_starts_a_text_holds_for_all_its_sentences(opus, task):
             return [[Hypothesis(f"Le {''.join(found).strip('<>')} est ici.", [], False)] for found in tags]
 
     pipe = pipeline(task, model=original("marian", vocab_size=len(opus)), tokenizer=opus)
-    pipe.decoder_class = NamingTheTag
+    pipe.translator = replace(pipe.translator, decoder_class=NamingTheTag)
     results = pipe([f">>fr<< {TEXT} {TEXT}", f">>por<<{TEXT}"])
     assert [each["translation_text"] for each in results] == ["Le fra est ici. Le fra est ici.", "Le por est ici."]
     assert pipe([TEXT, f">>fra<< {TEXT}"], tgt_lang="no")[0]["translation_text"] == "Le nob est ici."
@@ -108,13 +110,13 @@ def test_madlad(make, tmp_path):
     tokenizer = make("t5", MADLAD_TAGS)
     pipe = pipeline("translation", model=saved("t5", tokenizer, tmp_path))
     for asked, tag in {"de": "<2de>", "fr": "<2fr>", "fr-CA": "<2fr_CA>", "nb": "<2no>", "zh-TW": "<2zh_Hant>"}.items():
-        (ids,) = pipe.build_decoder(tgt_lang=asked).codec.encode_sources([TEXT])
+        (ids,) = decoder_of(pipe, tgt_lang=asked).codec.encode_sources([TEXT])
         assert ids == tokenizer(f"{tag} {TEXT}")["input_ids"] and tokenizer.convert_tokens_to_ids(tag) in ids
     for target, message in ((None, "needs a target language"), ("es", "no target language 'es'")):
         with pytest.raises(InputError, match=message):
             pipe(TEXT, tgt_lang=target)
     set_direction(pipe.model, pipe.tokenizer, "en", "fr")
-    assert pipe.build_decoder().codec.prefix == "<2fr> "
+    assert decoder_of(pipe).codec.prefix == "<2fr> "
 
 
 def test_a_t5_without_tasks_needs_a_prefix(make, tmp_path, capsys):
@@ -124,7 +126,7 @@ def test_a_t5_without_tasks_needs_a_prefix(make, tmp_path, capsys):
     assert main(command) == 2 and "--prefix" in capsys.readouterr().err
     assert main([*command, "--prefix", ""]) == 0
     pipe = pipeline("translation_en_to_es", model=folder, prefix="translate English to Spanish: ")
-    assert pipe.build_decoder().codec.prefix == "translate English to Spanish: "
+    assert decoder_of(pipe).codec.prefix == "translate English to Spanish: "
 
 
 def test_a_t5_without_tasks_can_be_given_a_direction_to_learn(tokenizer):

@@ -7,10 +7,12 @@ import sys
 
 import pytest
 import torch
+from stand_in import decoder_of
 from test_contract import FORMS
 from tiny import LIGHT, T5_LIKE, VOCAB, batch, examples, in_languages, multihop, transformer, without
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
+from hf_mhnmt.backbones.revisable import RevisableTokens
 from hf_mhnmt.decoding import decoder as tuning
 from hf_mhnmt.decoding import kernels, revision, sentence_states
 from hf_mhnmt.decoding.attending import Lookup
@@ -131,7 +133,7 @@ def test_changed_weights_are_packed_again():
 def test_int8_takes_a_bf16_model_and_its_fallback_can_be_copied(tokenizer):
     model = transformer(vocab_size=len(tokenizer)).bfloat16()
     pipe = pipeline("translation_en_to_de", model=model, tokenizer=tokenizer, precision="int8", device="cpu")
-    assert pipe.build_decoder().int8 and model.dtype == torch.bfloat16
+    assert decoder_of(pipe).int8 and model.dtype == torch.bfloat16
     converted, inputs = with_precision(model, "int8"), batch(examples(with_context=False))
     assert torch.equal(converted(**inputs).logits, copy.deepcopy(converted)(**inputs).logits)
 
@@ -195,21 +197,22 @@ def test_context_exchanges_revisable_tokens_and_the_drafting_model_writes_the_re
     monkeypatch.setattr(sentence_states, "MOST_BYTES", most_bytes)
     revisable = {token for token in range(4, VOCAB) if token % 4}
     model = talkative(multihop(**LIGHT, **T5_LIKE, revisable_tokens=list(map(str, revisable))), ending=-50)
-    decoder, rows = revising(model, num_beams=1, max_new_tokens=12, approximate=True)
+    decoder, rows = revising(model, num_beams=1, max_new_tokens=12, revisable=RevisableTokens.of(model.config, Ids()))
     found = [h.ids[1:12] for (h,) in decoder(rows)]
     assert found == [naive_correction(model, row, revisable)[:11] for row in rows]
     assert found != [row["draft_ids"][:11] for row in rows]
     assert found != [h.ids[1:12] for (h,) in SentenceDecoder(model, Ids(), num_beams=1, max_new_tokens=12)(rows)]
 
 
-def test_revisable_tokens_apply_unless_a_precision_is_named_and_must_be_in_the_vocabulary(tokenizer):
+def test_revisable_tokens_apply_in_every_precision_and_must_be_in_the_vocabulary(tokenizer):
     def decoder(tokens, **options):
         model = multihop(**LIGHT, vocab_size=len(tokenizer), revisable_tokens=tokens)
-        return pipeline("translation_en_to_de", model=model, tokenizer=tokenizer, **options).build_decoder()
+        return decoder_of(pipeline("translation_en_to_de", model=model, tokenizer=tokenizer, **options))
 
     known = tokenizer.convert_ids_to_tokens([10, 11])
-    assert decoder(known).approximate and decoder(known).revisable == {10, 11}
-    assert not decoder(known, precision="fp32").approximate and not decoder(None).approximate
+    for precision in ("auto", "fp32", "bf16", "int8"):
+        assert decoder(known, precision=precision).revisable.ids == {10, 11}
+    assert decoder(known, approximate=False).revisable is None and decoder(None).revisable is None
     with pytest.raises(InputError, match="'▁nowhere', which is not a token"):
         decoder(["▁nowhere"])
 
@@ -244,9 +247,7 @@ def test_t5_small_writes_what_transformers_does_and_int8_keeps_rare_names():
     ids = model.generate(**inputs, num_beams=4, early_stopping=True, max_new_tokens=60)
 
     def translate(**options):
-        return pipeline(
-            "translation_en_to_de", model=model, tokenizer=tokenizer, device="cpu", **options
-        ).build_decoder()
+        return decoder_of(pipeline("translation_en_to_de", model=model, tokenizer=tokenizer, device="cpu", **options))
 
     assert list(translate(precision="fp32").draft(SENTENCES).values()) == tokenizer.decode(
         ids, skip_special_tokens=True

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 from hf_mhnmt import MultiHopConfig
 from hf_mhnmt.portable.sentence_decoder import Hypothesis
-from hf_mhnmt.portable.two_pass import Observer, translate_in_context
+from hf_mhnmt.portable.two_pass import Observer, two_passes
 
 
 class ScriptedDecoder:
@@ -28,8 +28,7 @@ class ScriptedDecoder:
 
 def translate(decoder, documents, context=True):
     return [
-        [found[0].text for found in document]
-        for document in translate_in_context(decoder, documents, context, Observer())
+        [found.final[0].text for found in document] for document in two_passes(decoder, documents, context, Observer())
     ]
 
 

@@ -2,12 +2,18 @@
 
 from typing import Any
 
-from torch import Tensor
+import torch
+from torch import nn
 
-from .family import Family, under
+from ..layers.config_checks import is_imported_t5
 
 
-def _settings(config: Any) -> dict[str, Any]:
+def overflows(model: Any) -> bool:
+    """T5's activations do not fit float16."""
+    return model.dtype == torch.float16 and is_imported_t5(model.config)
+
+
+def settings(config: Any) -> dict[str, Any]:
     return {
         "d_model": config.d_model,
         "head_dim": config.d_kv,
@@ -43,22 +49,17 @@ def _attention(name: str, attention: Any, norm: Any) -> dict[str, Any]:
 
 def _layer(block: Any) -> dict[str, Any]:
     first, *cross, last = block.layer
-    modules = _attention("self_attn", first.SelfAttention, first.layer_norm)
+    found = _attention("self_attn", first.SelfAttention, first.layer_norm)
     if cross:
-        modules |= _attention("cross_attn", cross[0].EncDecAttention, cross[0].layer_norm)
+        found |= _attention("cross_attn", cross[0].EncDecAttention, cross[0].layer_norm)
     ffn = last.DenseReluDense
-    modules |= {"ffn.up_proj": ffn.wi} if hasattr(ffn, "wi") else {"ffn.gate_proj": ffn.wi_0, "ffn.up_proj": ffn.wi_1}
-    return modules | {"ffn.down_proj": ffn.wo, "ffn_residual.norm": last.layer_norm}
+    found |= {"ffn.up_proj": ffn.wi} if hasattr(ffn, "wi") else {"ffn.gate_proj": ffn.wi_0, "ffn.up_proj": ffn.wi_1}
+    return found | {"ffn.down_proj": ffn.wo, "ffn_residual.norm": last.layer_norm}
 
 
-def _weights(model: Any) -> dict[str, Tensor]:
-    weights: dict[str, Tensor] = {}
-    for side, stack in (("encoder", model.encoder), ("decoder", model.decoder)):
-        table = stack.block[0].layer[0].SelfAttention.relative_attention_bias
-        weights |= under(f"model.{side}", {"positions.table": table, "final_norm": stack.final_layer_norm})
-        for index, block in enumerate(stack.block):
-            weights |= under(f"model.{side}.layers.{index}", _layer(block))
-    return weights
-
-
-T5 = Family(_settings, _weights)
+def modules(stack: Any) -> dict[str, nn.Module]:
+    table = stack.block[0].layer[0].SelfAttention.relative_attention_bias
+    found = {"positions.table": table, "final_norm": stack.final_layer_norm}
+    for index, block in enumerate(stack.block):
+        found |= {f"layers.{index}.{name}": module for name, module in _layer(block).items()}
+    return found

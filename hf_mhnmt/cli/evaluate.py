@@ -2,12 +2,14 @@
 
 import argparse
 import json
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 from ..corpora.corpus import Corpus
 from ..errors import InputError
 from .directions import add_corpus_arguments, checked_corpora, languages
-from .model_options import add_model_options, hide_weight_bars, open_pipeline
+from .model_options import add_model_options, hide_weight_bars, open_translator, options_of
 from .tables import table
 
 
@@ -35,31 +37,24 @@ def run(arguments: argparse.Namespace) -> int:
     corpora = None if model_decides else checked_corpora(arguments, arguments.source)
 
     from ..distributed import is_main_process, join_processes
-    from ..evaluation.corpus import across_languages, evaluate_corpus
-    from ..translation.checks import Silent
-    from .progress import ProgressReporter
+    from ..evaluation.corpus import System, across_languages, evaluate_corpus
+    from .progress import ProgressBars
 
-    device, opened = join_processes() or arguments.device, {}
-
-    def pipeline(model: str | None, source: str | None, target: str) -> Any:
-        """A named model is loaded once. The default one depends on the direction."""
-        if not model or model not in opened:
-            opened[model] = open_pipeline(arguments, model=model, source=source, target=target, device=device)
-        return opened[model]
+    arguments.device, options = join_processes() or arguments.device, options_of(arguments)
+    named = cache(partial(open_translator, arguments))  # each is loaded once, but the default goes by the direction
 
     def score(corpus: Corpus) -> dict[str, Any]:
-        pipe = pipeline(arguments.model, *corpus.languages)
-        baseline = pipeline(arguments.baseline, *corpus.languages) if arguments.baseline else None
-        reporter = ProgressReporter(
-            lambda document, segment, _: f"{corpus.name}, document {document + 1}, segment {segment + 1}"
+        direction = argparse.Namespace(
+            **vars(arguments) | dict(zip(("source", "target"), corpus.languages, strict=True))
         )
-        return evaluate_corpus(
-            pipe, corpus, reporter if is_main_process() else Silent(), baseline, arguments.per_sentence
-        )
+        systems = [System(named() if arguments.model else open_translator(direction), options)]
+        if arguments.baseline:
+            systems.append(System(named(arguments.baseline), replace(options, prefix=None)))
+        return evaluate_corpus(systems, corpus, ProgressBars() if is_main_process() else None, arguments.per_sentence)
 
     if corpora is None:
-        first = next(iter(languages(arguments.target)), "")
-        corpora = checked_corpora(arguments, pipeline(arguments.model, None, first).build_decoder().codec.src_lang)
+        first = replace(options, tgt_lang=next(iter(languages(arguments.target)), ""))
+        corpora = checked_corpora(arguments, named().decoder(first).codec.src_lang)
     results = {"-".join(corpus.languages): score(corpus) for corpus in corpora}
     if len(results) > 1:
         result, shown = across_languages(results), _languages_for_people

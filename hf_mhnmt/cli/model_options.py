@@ -2,12 +2,13 @@
 
 import argparse
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
 
 if TYPE_CHECKING:
-    from ..integration.pipeline import TranslationPipeline
+    from ..portable.options import Options
+    from ..translation.translator import Translator
 
 
 def _positive(text: str) -> int:
@@ -46,34 +47,27 @@ def hide_weight_bars() -> None:
         enable_progress_bars()
 
 
-def open_pipeline(arguments: argparse.Namespace, **changes: object) -> "TranslationPipeline":
-    """The pipeline that the options describe, with `changes` to them."""
-    named = arguments.model
-    arguments = argparse.Namespace(**vars(arguments) | changes)
+def options_of(arguments: argparse.Namespace) -> "Options":
+    from ..portable.options import Options
 
+    return Options(arguments.source, arguments.target, arguments.prefix, arguments.context).updated(
+        batch_size=arguments.batch_size, approximate=False if arguments.exact else None, num_beams=arguments.beams
+    )
+
+
+def open_translator(arguments: argparse.Namespace, name: str | None = None) -> "Translator":
+    """The model that the options choose or, run in the same way, the one called `name`."""
     from ..backbones.loading import check_device, load_pretrained
-    from ..integration.pipeline import TranslationPipeline
-    from ..models.graph.graph_inputs import reads_graph
+    from ..distributed import default_device
     from ..translation.default_models import default_model
+    from ..translation.translator import Translator
 
     hide_weight_bars()
     check_device(arguments.device)
-    model, tokenizer = load_pretrained(arguments.model or default_model(arguments.source, arguments.target))
-    if reads_graph(model.config):
+    model, tokenizer = load_pretrained(name or arguments.model or default_model(arguments.source, arguments.target))
+    if hasattr(model.config, "parses"):
         model.config.parses = arguments.parses
-    elif arguments.parses and arguments.model == named:
-        raise InputError(f"--parses is for a model that reads a graph, and {named or 'the default one'} does not.")
-    search: dict[str, Any] = {"approximate": False} if arguments.exact else {}
-    return TranslationPipeline(
-        model.to(arguments.device),  # among several processes, a pipeline leaves the model where it is
-        tokenizer,
-        src_lang=arguments.source,
-        tgt_lang=arguments.target,
-        prefix=arguments.prefix if arguments.model == named else None,
-        context=arguments.context,
-        num_beams=arguments.beams,
-        batch_size=arguments.batch_size,
-        precision=arguments.precision,
-        device=arguments.device,
-        **search,
-    )
+    elif arguments.parses and not name:
+        chosen = arguments.model or "the default one"
+        raise InputError(f"--parses is for a model that reads a graph, and {chosen} does not.")
+    return Translator.of(model.to(arguments.device or default_device()), tokenizer, arguments.precision)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError
 from ..outputs import check_outputs, require_replaceable, write_output
-from .model_options import add_model_options, open_pipeline
+from .model_options import add_model_options, open_translator, options_of
 
 if TYPE_CHECKING:
     from ..documents.files import SourceFile
@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
     glossary = None
     if arguments.glossary:
         glossary = load_glossary(arguments.glossary, arguments.source or "en", arguments.target, arguments.encoding)
-    translator = cache(partial(_open_translator, arguments, glossary))  # the model is loaded once, if it is needed
+    translator = cache(partial(_open_files, arguments, glossary))  # the model is loaded once, if it is needed
     statuses = [0]
     with _stopping_cleanly():
         for task in tasks:
@@ -93,12 +93,14 @@ def run(arguments: argparse.Namespace) -> int:
     return max(statuses) or int(arguments.strict and bool(translator.cache_info().currsize and translator().warnings))
 
 
-def _open_translator(arguments: argparse.Namespace, glossary: "Glossary | None") -> "FileTranslator":
+def _open_files(arguments: argparse.Namespace, glossary: "Glossary | None") -> "FileTranslator":
     from ..translation.files import FileTranslator
     from .progress import ProgressBars
 
-    options = {"glossary": glossary, "observer": ProgressBars()}
-    return FileTranslator(open_pipeline(arguments), options, keeps_records=arguments.report is not None)
+    options = options_of(arguments).updated(glossary=glossary)
+    return FileTranslator(
+        open_translator(arguments), options, ProgressBars(), keeps_records=arguments.report is not None
+    )
 
 
 def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFile", bool]:

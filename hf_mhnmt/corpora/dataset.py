@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -12,19 +12,20 @@ from typing import Any
 
 import datasets
 import pyarrow
-from huggingface_hub import cached_assets_path
+import torch
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ..atomic import new_file
-from ..backbones.codec import TrainingCodec
-from ..distributed import ShardedDecoder, is_main_process, on_main_process
+from ..backbones.codec import Codec, TrainingCodec
+from ..decoding.sharded import ShardedDecoder
+from ..distributed import is_main_process, on_main_process
 from ..errors import InputError
-from ..portable.sentence_codec import SentenceCodec
+from ..portable.batching import Example, pad_batch
 from ..portable.two_pass import reads_context
+from ..user_cache import cache_folder
 from .corpus import Corpus
 from .drafts import DraftStore
 from .examples import contested_positions, encode_groups, encode_windows, sources_to_draft
-from .parse_checks import parse_errors_as_input_errors
 from .records import Pair
 from .windows import Window, contrastive_window, document_windows, with_distractors
 
@@ -60,8 +61,18 @@ class Selection:
     seed: int = 42
 
 
+@dataclass
+class DocumentCollator:
+    """Pads the rows of `prepare_dataset`, with or without context, for any Trainer."""
+
+    tokenizer: PreTrainedTokenizerBase
+
+    def __call__(self, examples: Sequence[Example]) -> dict[str, torch.Tensor]:
+        return pad_batch(examples, self.tokenizer.pad_token_id)
+
+
 def default_cache() -> Path:
-    return cached_assets_path("hf_mhnmt", subfolder="training")
+    return cache_folder("training")
 
 
 def prepare_dataset(
@@ -98,7 +109,7 @@ class DatasetBuilder:
     def __init__(
         self,
         config: Any,
-        codec: SentenceCodec,
+        codec: Codec,
         cache: Path,
         drafts: DraftStore | None,
         limit: int = MAX_SENTENCE_TOKENS,
@@ -171,8 +182,7 @@ class DatasetBuilder:
             windows = self._short_enough(windows)
         if self.drafts:
             drafts = self.drafts.drafts(sources_to_draft(windows))
-        with parse_errors_as_input_errors():
-            examples = encode_windows(windows, self.codec, drafts)
+        examples = encode_windows(windows, self.codec, drafts)
         rivals = encode_groups(self.codec.encode_targets, [window.incorrect for window in windows])
         for example, incorrect in zip(examples, rivals, strict=True):
             labels = example["labels"]
@@ -188,10 +198,7 @@ class DatasetBuilder:
 
     def _short_enough(self, windows: list[Window]) -> list[Window]:
         """The windows in which every sentence fits, found before any is drafted or parsed."""
-        sources = encode_groups(
-            self.codec.encode_sources, [[w.source, *(p.source for p in w.context)] for w in windows]
-        )
-        targets = encode_groups(
-            self.codec.encode_targets, [[w.target, *(p.target for p in w.context)] for w in windows]
-        )
-        return [w for w, s, t in zip(windows, sources, targets, strict=True) if max(map(len, s + t)) <= self.limit]
+        sources = [[window.source, *(pair.source for pair in window.context)] for window in windows]
+        targets = [[window.target, *(pair.target for pair in window.context)] for window in windows]
+        ids = encode_groups(self.codec.encode_sources, sources), encode_groups(self.codec.encode_targets, targets)
+        return [w for w, s, t in zip(windows, *ids, strict=True) if max(map(len, s + t)) <= self.limit]

@@ -9,8 +9,8 @@ from transformers import PreTrainedModel
 
 from ..portable.batching import Example
 from ..portable.sentence_codec import SentenceCodec
-from ..portable.sentence_decoder import DEFAULT_BATCH_SIZE, Hypothesis, SentenceDecoder
-from .correction import Start, correct_drafts, revisable_ids
+from ..portable.sentence_decoder import Hypothesis, SentenceDecoder
+from .correction import Revisable, Start, correct_drafts
 from .packed_layer import SOURCE
 from .packed_model import PackedModel, by_length, can_pack, packed
 from .revision import check_drafts
@@ -32,6 +32,7 @@ class TunedDecoder(SentenceDecoder):
     """Args:
     int8: Multiply in 8 bits.
     approximate: Drop hopeless beams, and search a draft again only from where its context disputes it.
+    revisable: Revise a draft only by exchanging such tokens.
     """
 
     def __init__(
@@ -41,11 +42,12 @@ class TunedDecoder(SentenceDecoder):
         batch_size: int | None = None,
         int8: bool = False,
         approximate: bool = False,
+        revisable: Revisable | None = None,
         **options: Any,
     ) -> None:
-        super().__init__(model, codec, DEFAULT_BATCH_SIZE if batch_size is None else batch_size, **options)
+        super().__init__(model, codec, batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
-        self.revisable = revisable_ids(model.config, codec.tokenizer)
+        self.revisable = revisable if self.hypothesis_count == 1 else None
         self._revisions: dict[object, list[list[int]]] = {}
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
         if model.training or not can_pack(model):
@@ -63,7 +65,7 @@ class TunedDecoder(SentenceDecoder):
 
     @property
     def search(self) -> dict[str, Any]:
-        return super().search | {"int8": self.int8, "approximate": self.approximate}
+        return super().search | {"int8": self.int8, "approximate": self.approximate, "limited": bool(self.revisable)}
 
     def _batches(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         if self.settings is None:
@@ -94,9 +96,9 @@ class TunedDecoder(SentenceDecoder):
             # These are new sentences to draft, so little of what is known of the last ones will be asked for again.
             self.states.trim(KEPT_BETWEEN_CHUNKS)
             self._revisions.clear()
-        if self.approximate and self.revisable and all(example.get("draft_ids") for example in examples):
+        if self.revisable and all(example.get("draft_ids") for example in examples):
             finish = partial(self._finish, settings=settings)
-            corrected = correct_drafts(self.states, examples, self.revisable, finish, self.codec.decode)
+            corrected = correct_drafts(self.states, examples, self.revisable, finish)
             yield {index: [ids] for index, ids in enumerate(corrected)}
         else:
             yield from self._write(examples, settings)

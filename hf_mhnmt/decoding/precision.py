@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from transformers import PreTrainedModel
 
 from ..errors import InputError
-from ..layers.config_checks import is_imported_t5
 from .kernels import Product, has_fast_int8, product
 from .packed_model import can_pack
 
@@ -26,18 +25,12 @@ def decodes_in_int8(model: PreTrainedModel, precision: str) -> bool:
 
 
 def with_precision(model: PreTrainedModel, precision: str) -> PreTrainedModel:
-    """`model` itself if it already fits, and otherwise a converted copy.
-
-    `auto` keeps the format that it was loaded in, but for an imported T5 in float16, whose activations would overflow.
-    """
+    """`model` itself if it already fits, and otherwise a converted copy. `auto` keeps the format it was loaded in."""
     if precision not in PRECISIONS:
         raise InputError(f"There is no precision {precision!r}. Choose one of: {', '.join(PRECISIONS)}.")
     if precision == "int8":
         return _quantised(model)
-    overflows = model.dtype == torch.float16 and is_imported_t5(model.config)
-    dtype = {"auto": torch.float32 if overflows else model.dtype, "fp32": torch.float32, "bf16": torch.bfloat16}[
-        precision
-    ]
+    dtype = {"auto": model.dtype, "fp32": torch.float32, "bf16": torch.bfloat16}[precision]
     return model if model.dtype == dtype else copy.deepcopy(model).to(dtype)
 
 

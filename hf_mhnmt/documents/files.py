@@ -54,6 +54,14 @@ def format_called(name: str) -> Format:
     return FORMATS[name]
 
 
+def text_segment(name: str, text: str, format_name: str | None, split_sentences: bool) -> SourceFile:
+    """A string as if it were a file."""
+    chosen = format_called(format_name or "text")
+    if not (split_sentences or format_name):
+        chosen = chosen._replace(read=plain_text.read_segment)
+    return SourceFile(name, chosen, Decoded(text, None))
+
+
 def format_of(path: Path, language: str) -> str | None:
     """The format that a file's name promises, if we have it. Corpora name plain text by its language: `news.en`."""
     if foreign_format_of(path):

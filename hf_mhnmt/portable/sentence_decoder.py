@@ -41,15 +41,13 @@ class SentenceDecoder:
         self,
         model: PreTrainedModel,
         codec: SentenceCodec,
-        batch_size: int = DEFAULT_BATCH_SIZE,
+        batch_size: int | None = None,
         clean_up_spaces: bool = False,
         **options: Any,
     ) -> None:
-        if batch_size < 1:
-            raise ValueError(f"batch_size must be 1 or more, not {batch_size}.")
         self.model = model
         self.codec = codec
-        self.batch_size = batch_size
+        self.batch_size = batch_size or DEFAULT_BATCH_SIZE
         self.clean_up_spaces = clean_up_spaces
         self.memo = Memo()
 

@@ -1,8 +1,6 @@
 """The tags before a source sentence that name its target language: Marian's `>>fra<<` and MADLAD's `<2fr>`."""
 
 import re
-from collections.abc import Callable
-from typing import Any
 from weakref import WeakKeyDictionary
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
@@ -42,23 +40,8 @@ def target_tags(config: PreTrainedConfig, tokenizer: PreTrainedTokenizerBase) ->
     return _FOUND[tokenizer]
 
 
-def by_leading_tag(pipe: Any, translate: Callable[..., Any], documents: list[list[str]], **options: Any) -> Any:
-    """`translate(documents, **options)`, where a tag that starts a segment names the target from there on."""
-    if not (is_marian(pipe.tokenizer) or target_tags(pipe.model.config, pipe.tokenizer)):
-        return translate(documents, **options)
-    tagged = list(map(_with_codes, documents))
-    translated = {}
-    for code in dict.fromkeys(code for document in tagged for code, _ in document):
-        # The other segments are left blank, so that warnings count documents and segments as the caller does.
-        texts = [[text if own == code else "" for own, text in document] for document in tagged]
-        asked = options.get("tgt_lang")
-        target = asked if code and asked and pipe.codec_class.find_language(asked, [code]) else code
-        direction = {"tgt_lang": target, "prefix": f">>{code}<<"} if code else {}
-        translated[code] = translate(texts, **options | direction)
-    return [[translated[code][d][s] for s, (code, _) in enumerate(document)] for d, document in enumerate(tagged)]
-
-
-def _with_codes(document: list[str]) -> list[tuple[str | None, str]]:
+def with_tag_codes(document: list[str]) -> list[tuple[str | None, str]]:
+    """Each segment without its tag, and the code of the last tag so far."""
     segments, current = [], None
     for code, text in map(split_tag, document):
         current = code or current

@@ -32,13 +32,6 @@ class Passes(NamedTuple):
     target_ids: list[list[int]]  # the best translation as each round of revision found it
 
 
-def translate_in_context(
-    decoder: SentenceDecoder, documents: Sequence[Sequence[str]], context: bool, observer: Observer
-) -> list[list[list[Hypothesis]]]:
-    """The hypotheses for each sentence of each document. Without `context`, or a model for it, they are the drafts."""
-    return [[passes.final for passes in document] for document in two_passes(decoder, documents, context, observer)]
-
-
 def two_passes(
     decoder: SentenceDecoder,
     documents: Sequence[Sequence[str]],

@@ -11,20 +11,20 @@ from transformers import EarlyStoppingCallback, set_seed
 
 from ..backbones.codec import Codec
 from ..bundled.context_weights import save_context_weights
-from ..corpora.collator import DocumentCollator
 from ..corpora.corpus import Corpus
-from ..corpora.dataset import DatasetBuilder, Selection, default_cache
+from ..corpora.dataset import DatasetBuilder, DocumentCollator, Selection, default_cache
 from ..corpora.drafts import DraftStore
 from ..corpora.sampler import balanced_rows
 from ..decoding.precision import decodes_in_int8, with_precision
-from ..distributed import ShardedDecoder, is_main_process, on_main_process
-from ..evaluation.corpus import evaluate_corpus
+from ..decoding.sharded import ShardedDecoder
+from ..distributed import is_main_process, on_main_process
+from ..evaluation.corpus import System, evaluate_corpus
 from ..hub.card import METRICS, DataUse, public_recipe, write_card
 from ..hub.upload import CONTEXT_FILE
-from ..integration.pipeline import TranslationPipeline
 from ..local_paths import file_name
+from ..portable.options import Options
 from ..portable.two_pass import reads_context
-from ..translation.checks import Silent
+from ..translation.translator import Translator
 from .arguments import training_arguments
 from .graph_model import check_graph_inputs
 from .initial_model import check_backbone, check_model_settings, initial_model
@@ -158,13 +158,12 @@ class _Stage:
 
     def _validate(self, model: Any, num_beams: int | None, retries: bool = True) -> dict[str, dict[str, Any]]:
         """Scores by corpus, from translating as a user would."""
-        options = {"device": model.device, "num_beams": num_beams, "_retries": retries}
-        pipe = TranslationPipeline(model.eval(), self.tokenizer, **options)
+        system = System(Translator.of(model, self.tokenizer), Options(retries=retries).updated(num_beams=num_beams))
         results: dict[str, dict[str, Any]] = {}
         for number, section in enumerate(self.recipe.data.validation, 1):
             name = file_name(section.path)
             name = f"{name} ({number})" if name in results else name
-            results[name] = evaluate_corpus(pipe, self.corpora[section], Silent())
+            results[name] = evaluate_corpus([system], self.corpora[section])
         return results
 
     def _mean_scores(self, model: Any) -> dict[str, float]:

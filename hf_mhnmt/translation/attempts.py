@@ -10,7 +10,9 @@ from ..documents.sentences import Span, has_words, pieces_that_fit
 from ..documents.splicing import Rendering, Sentence
 from ..errors import InputError
 from ..languages import base_language, in_regional_spelling
+from ..portable.options import Options
 from ..portable.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
+from ..portable.sentence_translator import SentenceResult
 from ..portable.two_pass import Observer, Passes, two_passes
 from .capitals import Calmed, calm
 from .checks import (
@@ -30,7 +32,6 @@ from .checks import (
     may_have_drifted,
 )
 from .masking import Masked, Wording, mask
-from .report import Versions
 from .vocabulary import Vocabulary
 
 # Sentence-level models skip clauses of inputs much longer than those that they were trained on.
@@ -69,22 +70,16 @@ class Attempt(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """
-    Attributes:
-        renderings: Best first, and `hypotheses` likewise. A sentence that the model was not shown has none of those.
-        masked: As the model read and wrote it in the two passes.
-    """
+    """`renderings` are best first, and `hypotheses` likewise. A sentence that the model was not shown has none."""
 
     sentence: Sentence
     renderings: list[Rendering]
     hypotheses: list[Hypothesis]
-    faults: list[str]
-    draft: str
-    masked: Versions | None
+    result: SentenceResult
 
 
 @dataclass
-class _Job:
+class _Case:
     """A sentence that the model is shown."""
 
     sentence: Sentence
@@ -98,11 +93,9 @@ class _Job:
 
 
 class ChunkTranslator:
-    """`build_decoder` takes changes to the search's options."""
-
-    def __init__(self, build_decoder: Callable[..., SentenceDecoder], context: bool, retries: bool = True) -> None:
-        self.build_decoder, self.context, self.retries = build_decoder, context, retries
-        self.decoder = build_decoder()
+    def __init__(self, build_decoder: Callable[[Options], SentenceDecoder], options: Options) -> None:
+        self.build_decoder, self.options = build_decoder, options
+        self.decoder = build_decoder(options)
         self.vocabulary = Vocabulary(self.decoder.codec)
         self.languages = plain_language(self.decoder.codec.src_lang), plain_language(self.decoder.codec.tgt_lang)
         self._window = getattr(self.decoder.model.config, "window", 0)
@@ -118,15 +111,17 @@ class ChunkTranslator:
     @cached_property
     def _other_search(self) -> SentenceDecoder:
         beams = 1 if self.decoder.options["num_beams"] > 1 else 4
-        return self.build_decoder(num_beams=beams, num_return_sequences=1, no_repeat_ngram_size=4)
+        return self.build_decoder(self.options.updated(num_beams=beams, num_return_sequences=1, no_repeat_ngram_size=4))
 
     @cached_property
     def _greedy(self) -> SentenceDecoder:
-        return self.build_decoder(num_beams=1, num_return_sequences=1)
+        return self.build_decoder(self.options.updated(num_beams=1, num_return_sequences=1))
 
     @cached_property
     def _word_search(self) -> SentenceDecoder:
-        return self.build_decoder(num_beams=1, num_return_sequences=1, max_new_tokens=LONGEST_WORD_TOKENS)
+        return self.build_decoder(
+            self.options.updated(num_beams=1, num_return_sequences=1, max_new_tokens=LONGEST_WORD_TOKENS)
+        )
 
     def __call__(self, documents: Sequence[Sequence[Sentence]], observer: Observer) -> list[list[Outcome]]:
         """The first document goes on from the last one of the previous call."""
@@ -134,25 +129,27 @@ class ChunkTranslator:
         shown = [[each for each in document if _is_readable(each[-1])] for document in prepared]
         before = [self._carried, *[()] * (len(documents) - 1)]
         texts = [[masked.text for *_, masked in document] for document in shown]
-        jobs: dict[int, _Job] = {}
+        cases: dict[int, _Case] = {}
         for document, done, found in zip(
-            shown, before, two_passes(self.decoder, texts, self.context, observer, before), strict=True
+            shown, before, two_passes(self.decoder, texts, self.options.context, observer, before), strict=True
         ):
             for (sentence, calmed, masked), passes in zip(document, found, strict=True):
                 best = self._better_pass(masked, [passes])
-                jobs[id(sentence)] = _Job(sentence, calmed, masked, passes, done, best, {(False, (masked.text,))})
+                cases[id(sentence)] = _Case(sentence, calmed, masked, passes, done, best, {(False, (masked.text,))})
                 done = [*done, passes][-self._window :] if self._window else ()
             self._carried = done
 
         # A model that looks its parses up in files can be asked only the sentences that are there.
-        open_jobs = [] if getattr(self.decoder.model.config, "parses", None) else list(jobs.values())
-        if self.retries:
-            self._check_meaning(open_jobs)
+        open_cases = [] if getattr(self.decoder.model.config, "parses", None) else list(cases.values())
+        if self.options.retries:
+            self._check_meaning(open_cases)
             for retry in RETRIES:
-                self._retry([job for job in open_jobs if self._is_worth_retrying(job.best)], retry)
-        glosses = self._glosses([text for job in open_jobs for text in (*job.sentence.phrases, *job.calmed.phrases())])
+                self._retry([case for case in open_cases if self._is_worth_retrying(case.best)], retry)
+        glosses = self._glosses(
+            [text for case in open_cases for text in (*case.sentence.phrases, *case.calmed.phrases())]
+        )
         return [
-            [self._outcome(jobs[id(each)], glosses) if id(each) in jobs else self._copied(each) for each in document]
+            [self._outcome(cases[id(each)], glosses) if id(each) in cases else self._copied(each) for each in document]
             for document in documents
         ]
 
@@ -168,34 +165,34 @@ class ChunkTranslator:
             return attempt
         return min(attempt, Attempt(masked, draft, list(faults(masked, draft, self.languages))), key=lambda a: a.weight)
 
-    def _check_meaning(self, jobs: list[_Job]) -> None:
+    def _check_meaning(self, cases: list[_Case]) -> None:
         """A model may write something fluent that has nothing to do with the source, and do so again when retried.
 
         The key words of the sentences at risk are translated alone, a word a turn, until one is found in the output.
         """
         if not self.vocabulary.has_token_for("-"):  # the words follow a dash, so the answers would be noise
             return
-        lost = [job for job in jobs if {INVENTED, LOOP, UNTRANSLATED} & {*job.best.faults}]
+        lost = [case for case in cases if {INVENTED, LOOP, UNTRANSLATED} & {*case.best.faults}]
         suspects = [
-            job for job in jobs if not job.best.faults and may_have_drifted(job.masked, job.best.hypothesis.text)
+            case for case in cases if not case.best.faults and may_have_drifted(case.masked, case.best.hypothesis.text)
         ]
         meanings: dict[str, str] = {}
         for turn in range(1, MOST_KEY_WORDS + 1):
-            words = (word for job in lost + suspects for word in key_words(job.masked)[:turn] if word not in meanings)
+            words = (word for case in lost + suspects for word in key_words(case.masked)[:turn] if word not in meanings)
             if new := list(dict.fromkeys(words)):
                 examples = self.decoder.codec.source_inputs([f"- {word}" for word in new])
                 found = self._word_search(examples, Observer().advance)
                 meanings |= {word: _as_word(best) for word, (best, *_) in zip(new, found, strict=True)}
-            for job in lost + suspects:
-                job.expected = [each for word in key_words(job.masked) for each in (word, meanings.get(word, ""))]
-            suspects = [job for job in suspects if is_unrelated(job.best.hypothesis.text, job.expected)]
-        for job in lost + suspects:
+            for case in lost + suspects:
+                case.expected = [each for word in key_words(case.masked) for each in (word, meanings.get(word, ""))]
+            suspects = [case for case in suspects if is_unrelated(case.best.hypothesis.text, case.expected)]
+        for case in lost + suspects:
             # A model that answers single words with whole sentences is no witness to what they mean.
-            known = [bool(meanings.get(word)) for word in key_words(job.masked)]
+            known = [bool(meanings.get(word)) for word in key_words(case.masked)]
             if not any(known):
-                job.expected = ()
-            elif not job.best.faults and 2 * sum(known) >= len(known):
-                job.best.faults.append(SUSPECT)
+                case.expected = ()
+            elif not case.best.faults and 2 * sum(known) >= len(known):
+                case.best.faults.append(SUSPECT)
 
     def _is_worth_retrying(self, attempt: Attempt) -> bool:
         """Not if it was the user who cut it short."""
@@ -204,33 +201,33 @@ class ChunkTranslator:
         )
         return bool(attempt.faults) and not was_cut
 
-    def _retry(self, jobs: list[_Job], retry: Retry) -> None:
+    def _retry(self, cases: list[_Case], retry: Retry) -> None:
         asked = []
-        for job in jobs:
-            masked = mask(job.calmed.text, job.sentence.literals, self.vocabulary, retry.wording)
+        for case in cases:
+            masked = mask(case.calmed.text, case.sentence.literals, self.vocabulary, retry.wording)
             texts = _halves(masked.text) if retry.in_halves else (masked.text,)
-            if (retry.other_search, texts) not in job.asked and _is_readable(masked) and all(map(self.fits, texts)):
-                job.asked.add((retry.other_search, texts))
-                asked.append((job, masked, texts))
+            if (retry.other_search, texts) not in case.asked and _is_readable(masked) and all(map(self.fits, texts)):
+                case.asked.add((retry.other_search, texts))
+                asked.append((case, masked, texts))
         if not asked:
             return
         decoder = self._other_search if retry.other_search else self.decoder
-        documents, before = [texts for *_, texts in asked], [job.earlier for job, *_ in asked]
-        for (job, masked, _), pieces in zip(
-            asked, two_passes(decoder, documents, self.context, Observer(), before), strict=True
+        documents, before = [texts for *_, texts in asked], [case.earlier for case, *_ in asked]
+        for (case, masked, _), pieces in zip(
+            asked, two_passes(decoder, documents, self.options.context, Observer(), before), strict=True
         ):
             attempt = self._better_pass(masked, pieces)
             # An emoji is right wherever it stands.
-            if retry.wording.drops_literals and all(is_symbol(job.sentence.shown(t)) for t in masked.hidden.values()):
+            if retry.wording.drops_literals and all(is_symbol(case.sentence.shown(t)) for t in masked.hidden.values()):
                 attempt = self._better_pass(masked._replace(hidden={}), pieces)._replace(masked=masked)
             # Another wording of the source is no better than a copy of the first.
-            is_copy = attempt.hypothesis.text == masked.text and {UNTRANSLATED, SAME_HEADING} & {*job.best.faults}
-            is_void = is_copy or attempt.hypothesis.unfinished or is_unrelated(attempt.hypothesis.text, job.expected)
-            if attempt.weight < job.best.weight and not is_void:
-                job.best = attempt
-            elif job.best.faults == [SUSPECT]:  # it is cleared if a second wording says much the same
-                agrees = not is_unrelated(attempt.hypothesis.text, [job.best.hypothesis.text])
-                job.best = job.best._replace(faults=[] if agrees else [DOUBTFUL])
+            is_copy = attempt.hypothesis.text == masked.text and {UNTRANSLATED, SAME_HEADING} & {*case.best.faults}
+            is_void = is_copy or attempt.hypothesis.unfinished or is_unrelated(attempt.hypothesis.text, case.expected)
+            if attempt.weight < case.best.weight and not is_void:
+                case.best = attempt
+            elif case.best.faults == [SUSPECT]:  # it is cleared if a second wording says much the same
+                agrees = not is_unrelated(attempt.hypothesis.text, [case.best.hypothesis.text])
+                case.best = case.best._replace(faults=[] if agrees else [DOUBTFUL])
 
     def _glosses(self, phrases: list[str]) -> dict[str, str]:
         masks = {text: mask(calm(text, self.vocabulary).text, {}, self.vocabulary, Wording()) for text in phrases}
@@ -246,35 +243,31 @@ class ChunkTranslator:
         """The spelling changes first, so that the literals keep theirs."""
         return masked.restore(in_regional_spelling(hypothesis.text, self.decoder.codec.tgt_lang, masked.text))
 
-    def _outcome(self, job: _Job, glosses: Mapping[str, str]) -> Outcome:
-        sentence, (masked, best, found) = job.sentence, job.best
+    def _outcome(self, case: _Case, glosses: Mapping[str, str]) -> Outcome:
+        sentence, (masked, best, found) = case.sentence, case.best
         found = [INVENTED] if INVENTED in found else found
         own = {text: glosses[text] for text in sentence.phrases if text in glosses}
 
         def restored(masked: Masked, hypothesis: Hypothesis) -> str:
             if not masked.without_stand_ins(hypothesis.text).strip():
                 return sentence.text
-            return job.calmed.restore(self._unmasked(masked, hypothesis), glosses)
+            return case.calmed.restore(self._unmasked(masked, hypothesis), glosses)
 
-        others = job.passes.final[1:]
+        others = case.passes.final[1:]
         texts = [
             sentence.text if {NOTHING, INVENTED} & {*found} else restored(masked, best),
-            *(restored(job.masked, h) for h in others),
+            *(restored(case.masked, h) for h in others),
         ]
-        return Outcome(
-            sentence,
-            [Rendering(text, own) for text in texts],
-            [best, *others],
-            [sentence.shown(fault.message) for fault in found if fault.message],
-            restored(job.masked, job.passes.draft[0]),
-            Versions(job.masked.text, job.passes.draft[0].text, job.passes.final[0].text),
-        )
+        source, draft = sentence.shown(sentence.text), sentence.shown(restored(case.masked, case.passes.draft[0]))
+        warnings = [sentence.shown(fault.message) for fault in found if fault.message]
+        modelled = case.masked.text, case.passes.draft[0].text, case.passes.final[0].text
+        result = SentenceResult(source, draft, sentence.shown(texts[0]), warnings, sentence.offset, modelled)
+        return Outcome(sentence, [Rendering(text, own) for text in texts], [best, *others], result)
 
     def _copied(self, sentence: Sentence) -> Outcome:
-        warnings = [UNREADABLE.message] * (_letters(sentence.text) > LONGEST_NAME)
-        return Outcome(
-            sentence, [Rendering(sentence.text, {})] * self.decoder.hypothesis_count, [], warnings, sentence.text, None
-        )
+        text, warnings = sentence.shown(sentence.text), [UNREADABLE.message] * (_letters(sentence.text) > LONGEST_NAME)
+        result = SentenceResult(text, text, text, warnings, sentence.offset)
+        return Outcome(sentence, [Rendering(sentence.text, {})] * self.decoder.hypothesis_count, [], result)
 
 
 def plain_language(code: str | None) -> str:

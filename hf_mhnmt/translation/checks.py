@@ -1,6 +1,5 @@
 """What went wrong with a sentence, in words for the user."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -9,10 +8,7 @@ import regex
 from ..documents.alignment import likeness
 from ..documents.sentences import has_words
 from ..portable.sentence_decoder import Hypothesis
-from ..portable.two_pass import Observer
 from .masking import NUMBER, Masked
-
-logger = logging.getLogger(__name__)
 
 MOST_KEY_WORDS = 4
 LONGEST_COPIED_STRETCH = 6  # words
@@ -25,18 +21,6 @@ _IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 # Words that no other common language shares, inside a phrase. A title that is quoted has capitals after them.
 _ENGLISH = regex.compile(r"\b(?i:the|and|were|with|you|your|that|this|which|very|they|from) (?=\p{Ll})")
-
-
-class Reporter(Observer):
-    """An observer that also hears of faults. This one logs them."""
-
-    def fault(self, document: int, segment: int, offset: int, message: str) -> None:
-        logger.warning(f"Document {document + 1}, segment {segment + 1}, character {offset + 1}: {message}")
-
-
-class Silent(Reporter):
-    def fault(self, document: int, segment: int, offset: int, message: str) -> None:
-        pass
 
 
 class Fault(NamedTuple):

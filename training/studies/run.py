@@ -20,9 +20,9 @@ from study import Measure, Study, load_study
 from tables import tables
 from tokenised import tokenised_scores
 
-from hf_mhnmt import cli
+from hf_mhnmt import TranslationPipeline, cli
 from hf_mhnmt.atomic import write_file
-from hf_mhnmt.cli.model_options import add_model_options, open_pipeline
+from hf_mhnmt.cli.model_options import add_model_options, open_translator, options_of
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.training.output_folder import is_finished
 from hf_mhnmt.training.recipe_file import load_recipe
@@ -92,7 +92,10 @@ def score(study: Study, name: str, model: str | None, measure: Measure) -> dict[
     if run.joined:
         joining, corpus = Joining(**run.joined), Corpus(data, "en", study.target_lang)
         add_model_options(parser := argparse.ArgumentParser())
-        pipe = open_pipeline(parser.parse_args(options))
+        arguments = parser.parse_args(options)
+        translator = open_translator(arguments)
+        pipe = TranslationPipeline(translator.model, translator.tokenizer, precision=arguments.precision)
+        pipe.options = options_of(arguments)
         if not corpus.is_contrastive():
             return joining.translation_scores(corpus, pipe)
         data = str(joining.write(corpus, folder / "test.jsonl", pipe))

@@ -1,0 +1,56 @@
+"""All that a caller can ask of one translation."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+
+@dataclass(frozen=True)
+class Options:
+    """
+    Attributes:
+        src_lang, tgt_lang: Default to the model's own languages.
+        prefix: Replaces the model's own text before each sentence.
+        context: False gives the drafts.
+        batch_size: The most sentences in a batch.
+        return_tensors: Also give the token ids.
+        stop_sequence, clean_up_tokenization_spaces: As in transformers 4.
+        generation: Options of `generate()`. The search has 4 beams unless the model's own config has more than 1.
+
+    The code that a checkpoint carries ignores the last four of these, and refuses the first two:
+        format: Of each string, or of a file whatever its extension.
+        glossary: A CSV or TSV file, or a mapping from each term to its translation, or to None to keep it.
+        encoding: Of files that have no byte-order mark.
+        split_sentences: False takes each string as one sentence.
+        approximate: Drop hopeless beams, and search a draft again only from where context disputes it. The default is
+            to do so in int8. False also lifts the limit that a model's `revisable_tokens` sets.
+        retries: Try a sentence that fails a check in other ways.
+    """
+
+    src_lang: str | None = None
+    tgt_lang: str | None = None
+    prefix: str | None = None
+    context: bool = True
+    batch_size: int | None = None
+    return_tensors: bool = False
+    stop_sequence: str | None = None
+    clean_up_tokenization_spaces: bool = False
+    generation: Mapping[str, Any] = field(default_factory=dict)
+
+    format: str | None = None
+    glossary: Any = None
+    encoding: str | None = None
+    split_sentences: bool = True
+    approximate: bool | None = None
+    retries: bool = True
+
+    def __post_init__(self) -> None:
+        if self.batch_size is not None and self.batch_size < 1:
+            raise ValueError(f"batch_size must be 1 or more, not {self.batch_size}.")
+
+    def updated(self, **keywords: Any) -> Self:
+        """With a call's keywords. None changes nothing, and a name that is no field is an option of `generate()`."""
+        given = {name: value for name, value in keywords.items() if value is not None}
+        own = {each.name: given.pop(each.name) for each in dataclasses.fields(self) if each.name in given}
+        return dataclasses.replace(self, **{"generation": {**self.generation, **given}} | own)

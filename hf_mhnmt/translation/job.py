@@ -1,0 +1,149 @@
+"""Work through documents in chunks, so that memory does not grow with their length."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import tee
+from typing import NamedTuple
+
+from ..documents.files import SourceFile
+from ..documents.glossary import load_glossary
+from ..documents.parts import Conversion, NewDocument, Part
+from ..documents.sentences import UNSPACED_LANGUAGES
+from ..documents.splicing import Sentence, Splice, Splitter, splice
+from ..languages import single_language
+from ..portable.options import Options
+from ..portable.sentence_decoder import SentenceDecoder
+from ..portable.sentence_translator import Result
+from ..portable.two_pass import Observer, reads_context
+from .attempts import ChunkTranslator, Outcome
+
+CHUNK_SENTENCES = 512
+CHUNK_BATCHES = 2
+
+Documents = Sequence[Sequence[SourceFile]]  # context flows through a document's segments
+
+
+class Stretch(NamedTuple):
+    """The result for one part of a segment, such as a paragraph."""
+
+    document: int
+    segment: int
+    starts_anew: bool  # no context passes this point
+    result: Result
+
+
+class Job:
+    """One set of options at work. It may be given any number of documents."""
+
+    def __init__(
+        self, build_decoder: Callable[[Options], SentenceDecoder], options: Options, observer: Observer
+    ) -> None:
+        self.options, self.observer = options, observer
+        self._translate_chunk = ChunkTranslator(build_decoder, options)
+        self.decoder = self._translate_chunk.decoder
+        source, target = self._translate_chunk.languages
+        # A page or a catalogue says `de` for a model's `deu_Latn`, and `pt-BR` for its `pob`.
+        code = self.decoder.codec.tgt_lang
+        self.conversion = Conversion(source, code and (single_language(code) or target))
+        glossary = None
+        if options.glossary:
+            glossary = load_glossary(options.glossary, source, self.conversion.target, options.encoding)
+        space = "" if target in UNSPACED_LANGUAGES else " "
+        self._splitter = Splitter(source, self._translate_chunk.fits, options.split_sentences, glossary, space)
+
+    def results(self, documents: Documents) -> list[list[Result]]:
+        stretches: list[list[list[Result]]] = [[[] for _ in document] for document in documents]
+        for stretch in self.stream(documents):
+            stretches[stretch.document][stretch.segment].append(stretch.result)
+        ranks = range(self.decoder.hypothesis_count)
+
+        def joined(results: list[Result]) -> Result:
+            texts = ["".join(each.texts[rank] for each in results) for rank in ranks]
+            ids = [[id_ for each in results for id_ in each.ids[rank]] for rank in ranks]
+            return Result(texts, ids, [sentence for each in results for sentence in each.sentences])
+
+        return [list(map(joined, document)) for document in stretches]
+
+    def stream(self, documents: Documents, charset: str = "utf-8") -> Iterator[Stretch]:
+        """The results as they come. `charset` is what the text will be written in."""
+        conversion = self.conversion._replace(charset=charset)
+
+        def splices() -> Iterator[tuple[int, int, Splice]]:
+            for d, document in enumerate(documents):
+                for s, segment in enumerate(document):
+                    yield from ((d, s, splice(part, self._splitter)) for part in _parts(segment, s == 0, conversion))
+
+        self.observer.begin("translating", sum(len(_sentences(each)) for *_, each in splices()))
+        ahead, behind = tee(splices())
+        outcomes = self._outcomes(item for *_, each in ahead for item in each.sentences)
+        for d, s, each in behind:
+            starts_anew = any(isinstance(item, NewDocument) for item in each.sentences)
+            yield Stretch(d, s, starts_anew, self._written(each, [next(outcomes) for _ in _sentences(each)]))
+
+    def _outcomes(self, items: Iterable[Sentence | NewDocument]) -> Iterator[Outcome]:
+        passes = 2 if self.options.context and reads_context(self.decoder.model.config) else 1
+        # A big batch still needs several batches' worth of sentences to sort by length.
+        for documents in _chunks(items, max(CHUNK_SENTENCES, CHUNK_BATCHES * self.decoder.batch_size)):
+            progress = _ChunkProgress(self.observer, sum(map(len, documents)), passes)
+            translated = self._translate_chunk(documents, progress)
+            progress.finish()
+            yield from (outcome for document in translated for outcome in document)
+
+    def _written(self, each: Splice, outcomes: list[Outcome]) -> Result:
+        ranks = range(self.decoder.hypothesis_count)
+        texts = [each.write(outcome.renderings[rank] for outcome in outcomes) for rank in ranks]
+        wanted = outcomes if self.options.return_tensors else []
+        ids = [[id_ for outcome in wanted for id_ in self._ids(outcome, rank)] for rank in ranks]
+        return Result(texts, ids, [outcome.result for outcome in outcomes])
+
+    def _ids(self, outcome: Outcome, rank: int) -> list[int]:
+        """The model's own, unless its text was changed afterwards."""
+        text = outcome.sentence.shown(outcome.renderings[rank].text)
+        if outcome.hypotheses and outcome.hypotheses[rank].text in (text, ""):
+            return outcome.hypotheses[rank].ids
+        return self.decoder.codec.encode_targets([text])[0]
+
+
+def _parts(segment: SourceFile, is_first: bool, conversion: Conversion) -> Iterator[Part]:
+    if is_first:
+        yield NewDocument()
+    yield from segment.parts(conversion)
+
+
+def _sentences(each: Splice) -> list[Sentence]:
+    return [item for item in each.sentences if isinstance(item, Sentence)]
+
+
+def _chunks(items: Iterable[Sentence | NewDocument], size: int) -> Iterator[list[list[Sentence]]]:
+    """Documents with `size` sentences in all. The first, which may be empty, continues the last chunk's last."""
+    documents: list[list[Sentence]] = [[]]
+    count = 0
+    for item in items:
+        if isinstance(item, Sentence):
+            documents[-1].append(item)
+            count += 1
+        elif documents[-1] or len(documents) == 1:
+            documents.append([])
+        if count == size:
+            yield documents
+            documents, count = [[]], 0
+    if count:
+        yield documents
+
+
+class _ChunkProgress(Observer):
+    """Counts each sentence once, however many passes it takes."""
+
+    def __init__(self, observer: Observer, sentences: int, passes: int) -> None:
+        self.observer, self.sentences, self.passes = observer, sentences, passes
+        self.steps = self.told = 0
+
+    def advance(self, sentences: int) -> None:
+        self.steps += sentences
+        self._tell(min(self.steps // self.passes, self.sentences - 1))
+
+    def finish(self) -> None:
+        self._tell(self.sentences)
+
+    def _tell(self, done: int) -> None:
+        self.observer.advance(done - self.told)
+        self.told = done
