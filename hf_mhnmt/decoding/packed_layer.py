@@ -1,36 +1,18 @@
-"""A layer of the stack on flat rows, with fused and prepared projections. `models/layers.py` is the reference."""
+"""A layer's operations on flat rows, with fused and prepared projections. Their order is `BaseLayer.run`."""
 
-from functools import cached_property
-from typing import Any, Protocol
+from functools import cached_property, partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
 from ..layers.attention import padding_bias
-from ..layers.routing import Route
+from ..models.multihop.hops import DRAFT as DRAFT
 from .kernels import Product
 from .projections import Pack, Projection
+from .scopes import Scope
 
-# The names of a layer's memories. An earlier sentence's is its distance, from 1.
-SOURCE, DRAFT = -1, 0
-
-
-class Scope(Protocol):
-    """How the rows see each other and their memories: as whole sentences, or as one step of a search."""
-
-    route: Route | None
-    heads: int
-    dropout: float  # of attention
-    distances: list[int]  # of the earlier sentences, in the order in which they are read
-
-    def reads(self, name: int) -> bool: ...
-
-    def present(self, name: int) -> Tensor | None:
-        """[R, 1]: which rows have this memory. None if all do."""
-
-    def attend_to_self(self, layer: int, inputs: Tensor, query: Tensor, keys: Tensor, values: Tensor) -> Tensor: ...
-
-    def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor: ...
+SOURCE = -1  # the name of a layer's memory of the source, beside DRAFT and the distances of earlier sentences
 
 
 class PackedAttention:
@@ -52,6 +34,10 @@ class PackedAttention:
     all_three = cached_property(lambda self: self._fused("q", "k", "v"))
     output = cached_property(lambda self: self._fused("out"))
 
+    def project_heads(self, heads: Tensor) -> Tensor:
+        """`output`, for a router that may never ask for it."""
+        return self.output(heads)
+
 
 class PackedLayer:
     """Norms, dropout, highway units, routers and context gates are the layer's own modules."""
@@ -60,6 +46,7 @@ class PackedLayer:
         self.layer, self.index = layer, layer.index
         kinds = [kind for kind in ("self_attn", "cross_attn") if hasattr(layer, kind)]
         self.attentions = {kind: PackedAttention(getattr(layer, kind), pack) for kind in kinds}
+        self.out_projs = {kind: self.attentions[kind].project_heads for kind in kinds if layer.routers}
         ffn = layer.ffn
         self.up = pack([Projection.of(part) for part in (ffn.gate_proj, ffn.up_proj) if part is not None])
         self.down = pack([Projection.of(ffn.down_proj)])
@@ -72,65 +59,51 @@ class PackedLayer:
         self.words = packed(layer.context.words) if hasattr(layer.context, "words") else None
 
     def __call__(self, states: Tensor, scope: Scope) -> Tensor:
-        layer = self.layer
-        inputs = layer.self_attn_residual.enter(states)
-        heads = scope.attend_to_self(self.index, inputs, *self.attentions["self_attn"].all_three(inputs).chunk(3, 1))
-        states = layer.self_attn_residual.leave(states, self._finish("self_attn", inputs, heads, scope))
+        operations = {"self_attn": partial(self._attend_to_self, scope), "ffn": self._feed_forward}
+        if self.hops:
+            operations["context"] = partial(self._read_context, scope)
+        if "cross_attn" in self.attentions:
+            operations["cross_attn"] = partial(self._attend_to_source, scope)
+        return self.layer.run(states, operations, scope.route, self.out_projs)[0]
 
-        if layer.context is not None:
-            states = self._read_context(states, scope)
+    def _attend_to_self(self, scope: Scope, inputs: Tensor) -> Tensor:
+        attention = self.attentions["self_attn"]
+        heads = scope.attend_to_self(self.index, inputs, *attention.all_three(inputs).chunk(3, 1))
+        return heads if self.out_projs else attention.output(heads)
 
-        if cross := self.attentions.get("cross_attn"):
-            inputs = layer.cross_attn_residual.enter(states)
-            heads = scope.attend(SOURCE, self.index, cross.query(inputs), cross.keys_and_values)
-            states = layer.cross_attn_residual.leave(states, self._finish("cross_attn", inputs, heads, scope))
+    def _attend_to_source(self, scope: Scope, inputs: Tensor) -> Tensor:
+        attention = self.attentions["cross_attn"]
+        heads = scope.attend(SOURCE, self.index, attention.query(inputs), attention.keys_and_values)
+        return heads if self.out_projs else attention.output(heads)
 
-        inputs = layer.ffn_residual.enter(states)
-        update = self.down(_dropped(layer.ffn.dropout, self._activated(self.up(inputs))))
-        if layer.routers:
-            update = layer.routers["ffn"](inputs, update, scope.route)[0]
-        return layer.ffn_residual.leave(states, update)
-
-    def _activated(self, inner: Tensor) -> Tensor:
-        ffn = self.layer.ffn
+    def _feed_forward(self, inputs: Tensor) -> Tensor:
+        ffn, inner = self.layer.ffn, self.up(inputs)
         if ffn.gate_proj is not None:
             gate, up = inner.chunk(2, 1)
-            return ffn.activation(gate) * up
-        return inner.relu_() if isinstance(ffn.activation, nn.ReLU) else ffn.activation(inner)
-
-    def _finish(self, kind: str, inputs: Tensor, heads: Tensor, scope: Scope) -> Tensor:
-        def project(heads: Tensor) -> Tensor:
-            return self.attentions[kind].output(heads)
-
-        return (
-            self.layer.routers[kind](inputs, heads, scope.route, project)[0] if self.layer.routers else project(heads)
-        )
-
-    def _read_context(self, states: Tensor, scope: Scope) -> Tensor:
-        reader = self.layer.context
-        if scope.reads(DRAFT):
-            states = self._hop(reader.draft, DRAFT, states, scope)
-        if not scope.distances:
-            return states
-        if self.words is not None:
-            hopped = self._words_then_sentences(self.words, reader.hops[0], states, scope)
+            inner = ffn.activation(gate) * up
         else:
-            hopped = states
-            for distance in scope.distances:
-                hopped = self._hop(reader.hops[min(distance, len(reader.hops)) - 1], distance, hopped, scope)
-        return hopped if reader.gate is None else reader.gate(states, hopped)
+            inner = inner.relu_() if isinstance(ffn.activation, nn.ReLU) else ffn.activation(inner)
+        return self.down(ffn.dropout(inner) if ffn.training else inner)
 
-    def _hop(self, hop: Any, name: int, states: Tensor, scope: Scope) -> Tensor:
+    def _read_context(self, scope: Scope, states: Tensor) -> Tensor:
+        hop, hierarchy = partial(self._hop, scope), partial(self._words_then_sentences, scope)
+        return self.layer.context.run(states, scope.memories, hop, hierarchy)
+
+    def _hop(self, scope: Scope, hop: Any, name: int, states: Tensor) -> Tensor:
         attention = self.hops[hop]
-        heads = scope.attend(name, self.index, attention.query(self._enter(hop, states)), attention.keys_and_values)
-        return self._leave(hop, states, heads, scope.present(name))
+        query = attention.query(hop.query(states, self.layer))
+        heads = scope.attend(name, self.index, query, attention.keys_and_values)
+        return hop.leave(states, attention.output(heads), scope.present(name))
 
-    def _words_then_sentences(self, words: PackedAttention, hop: Any, states: Tensor, scope: Scope) -> Tensor:
-        inputs, attention = self._enter(hop, states), self.hops[hop]
+    def _words_then_sentences(self, scope: Scope, states: Tensor) -> Tensor:
+        assert self.words is not None
+        hop, words = self.layer.context.hops[0], self.words
+        inputs, attention = hop.query(states, self.layer), self.hops[hop]
+        distances = sorted((name for name in scope.memories if name > DRAFT), reverse=True)
         query, every = words.query(inputs), states.new_ones(len(states), 1, dtype=torch.bool)
-        heads = [scope.attend(distance, self.index, query, words.keys_and_values) for distance in scope.distances]
+        heads = [scope.attend(distance, self.index, query, words.keys_and_values) for distance in distances]
         summaries = nn.functional.layer_norm(words.output(torch.stack(heads, 1).flatten(0, 1)), states.shape[-1:])
-        present = torch.cat([every if (own := scope.present(d)) is None else own for d in scope.distances], 1)  # [R, K]
+        present = torch.cat([every if (own := scope.present(d)) is None else own for d in distances], 1)  # [R, K]
 
         def split(rows: Tensor) -> Tensor:  # [R * K, inner] -> [R, h, K, head_dim]
             return rows.reshape(len(states), -1, scope.heads, attention.attention.head_dim).transpose(1, 2)
@@ -138,16 +111,4 @@ class PackedLayer:
         query, bias = split(attention.query(inputs)), padding_bias(present, query.dtype)
         keys, values = map(split, attention.keys_and_values(summaries).chunk(2, 1))
         chosen = nn.functional.scaled_dot_product_attention(query, keys, values, bias, scope.dropout, scale=1.0)
-        return self._leave(hop, states, chosen.flatten(1), present.any(1, keepdim=True))
-
-    def _enter(self, hop: Any, states: Tensor) -> Tensor:
-        return (hop.residual or self.layer.self_attn_residual).enter(states)
-
-    def _leave(self, hop: Any, states: Tensor, heads: Tensor, present: Tensor | None) -> Tensor:
-        update = self.hops[hop].output(heads)
-        result = hop.residual.leave(states, update) if hop.residual else _dropped(hop.dropout, update).add_(states)
-        return result if present is None else torch.where(present, result, states)
-
-
-def _dropped(dropout: nn.Dropout, states: Tensor) -> Tensor:
-    return dropout(states) if dropout.training and dropout.p else states
+        return hop.leave(states, attention.output(chosen.flatten(1)), present.any(1, keepdim=True))

@@ -8,7 +8,6 @@ from ..layers.routing import Route
 from ..layers.stack import Stack
 from .attending import Layout, Lookup, Memory, MemoryLookup, attend_padded
 from .kernels import Product
-from .packed_layer import DRAFT
 
 
 class _Scope:
@@ -22,13 +21,9 @@ class _Scope:
         self.stack, self.memories = stack, memories
         self.heads = config.decoder_attention_heads if stack.is_decoder else config.encoder_attention_heads
         self.dropout = config.attention_dropout if stack.training else 0.0
-        oldest_first = getattr(config, "direction", None) == "left_to_right"
-        self.distances = sorted((name for name in memories if name > DRAFT), reverse=oldest_first)
-
-    def reads(self, name: int) -> bool:
-        return name in self.memories
 
     def present(self, name: int) -> Tensor | None:
+        """[R, 1]: which rows have this memory. None if all do."""
         present = self.memories[name].present
         return None if present is None else present[self.sentences, None]
 
@@ -114,3 +109,6 @@ class Steps(_Scope):
             keys, values = keys_and_values(memory.for_layer(layer)).to(self.values.dtype).chunk(2, 1)
             self.projected[name, layer] = MemoryLookup.transposed(keys, memory), values.contiguous()
         return self.lookups[name].attend(query, *self.projected[name, layer])
+
+
+Scope = WholeSentences | Steps

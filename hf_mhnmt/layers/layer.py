@@ -1,6 +1,8 @@
 """The encoder and decoder layers, and the sub-layers that they are made of."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import torch
@@ -15,6 +17,9 @@ from .gates import SelfDependencyUnit
 from .low_rank import projection
 from .routing import Route, Router
 
+Operation = Callable[[Tensor], Tensor]
+STEPS = ("local_rnn", "self_attn", "context", "cross_attn", "ffn")
+
 
 def build_norm(config: TransformerConfig) -> nn.Module:
     return (nn.RMSNorm if config.norm == "rms" else nn.LayerNorm)(config.d_model, eps=config.norm_eps)
@@ -23,15 +28,18 @@ def build_norm(config: TransformerConfig) -> nn.Module:
 class Residual(nn.Module):
     """What surrounds a sub-layer f: `leave(x, f(enter(x)))` is LN(x + f(x)), or x + f(LN(x)) under pre-norm.
 
-    A `highway` unit takes the place of the sum.
+    If it is `gated`, a highway unit takes the place of the sum.
     """
 
-    def __init__(self, config: TransformerConfig, highway: SelfDependencyUnit | None = None) -> None:
+    def __init__(self, config: TransformerConfig, gated: bool = False) -> None:
         super().__init__()
         self.pre_norm = config.pre_norm
         self.norm = build_norm(config)
         self.dropout = nn.Dropout(config.dropout)
-        self.highway = highway
+        self.highway = None
+        if gated and config.highway_form:
+            settings = config.highway_form, config.highway_activation, config.highway_identity_start
+            self.highway = SelfDependencyUnit(config.d_model, *settings)
 
     def enter(self, hidden_states: Tensor) -> Tensor:
         return self.norm(hidden_states) if self.pre_norm else hidden_states
@@ -75,7 +83,40 @@ class Host:
     self_attn_residual: Residual
 
 
-class Layer(GradientCheckpointingLayer):
+class BaseLayer(GradientCheckpointingLayer):
+    """The order of a layer's steps, for the stack, the tuned decoder and the language models alike."""
+
+    def run(
+        self,
+        states: Tensor,
+        operations: Mapping[str, Operation],
+        route: Route | None = None,
+        out_projs: Mapping[str, Operation] | None = None,
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The layer's output, and the gates of its routers.
+
+        Args:
+            operations: For each of the `STEPS` that is taken, what multiplies its input and keeps its keys.
+            out_projs: Given under routing, where attention leaves its output projection to the router.
+        """
+        gates = []
+        for kind in STEPS:
+            if kind not in operations:
+                continue
+            if kind == "context":  # its hops have residuals of their own
+                states = operations[kind](states)
+                continue
+            residual = getattr(self, f"{kind}_residual")
+            inputs = residual.enter(states)
+            update = operations[kind](inputs)
+            if out_projs:
+                update, opened = self.routers[kind](inputs, update, route, out_projs.get(kind))
+                gates.append(opened)
+            states = residual.leave(states, update)
+        return states, gates
+
+
+class Layer(BaseLayer):
     """Self-attention, then context, then (in the decoder) attention to the source, then the feed-forward block.
 
     `context` is the place for a module that reads other sentences. The plain Transformer leaves it empty. The config
@@ -89,10 +130,7 @@ class Layer(GradientCheckpointingLayer):
         rank = config.adapter_rank if stack else None
 
         def residual(kind: str) -> Residual:
-            if not (stack and config.highway_form and config.has_highway(stack, index, kind)):
-                return Residual(config)
-            settings = config.highway_form, config.highway_activation, config.highway_identity_start
-            return Residual(config, SelfDependencyUnit(config.d_model, *settings))
+            return Residual(config, gated=stack is not None and config.has_highway(stack, index, kind))
 
         self.index = index
         self.self_attn = Attention(config, heads, rank)
@@ -123,30 +161,21 @@ class Layer(GradientCheckpointingLayer):
         route: Route | None = None,
         cache: EncoderDecoderCache | None = None,
     ) -> LayerOutput:
-        projected, gates = not self.routers, []
+        seen: dict[str, Any] = {}
 
-        def routed(kind: str, inputs: Tensor, update: Tensor, out_proj: nn.Module | None = None) -> Tensor:
-            if self.routers:
-                update, opened = self.routers[kind](inputs, update, route, out_proj)
-                gates.append(opened)
+        def attend(kind: str, bias: Tensor | None, memory: Tensor | None, inputs: Tensor) -> Tensor:
+            seen.setdefault("attention_input", inputs)
+            update, seen[kind] = getattr(self, kind)(
+                inputs, bias, memory, cache, self.index, projected=not self.routers
+            )
             return update
 
-        attention_input = self.self_attn_residual.enter(hidden_states)
-        update, self_weights = self.self_attn(attention_input, bias, None, cache, self.index, projected=projected)
-        update = routed("self_attn", attention_input, update, self.self_attn.out_proj)
-        hidden_states = self.self_attn_residual.leave(hidden_states, update)
-
-        if self.context is not None and memories is not None:
-            hidden_states = self.context(hidden_states, memories, self.host(), cache)
-
-        cross_weights = None
+        operations: dict[str, Operation] = {"self_attn": partial(attend, "self_attn", bias, None), "ffn": self.ffn}
+        if (context := self.context) is not None and memories is not None:
+            operations["context"] = lambda states: context(states, memories, self.host(), cache)
         if source is not None:
-            query = self.cross_attn_residual.enter(hidden_states)
-            update, cross_weights = self.cross_attn(query, source_bias, source, cache, self.index, projected=projected)
-            update = routed("cross_attn", query, update, self.cross_attn.out_proj)
-            hidden_states = self.cross_attn_residual.leave(hidden_states, update)
-
-        ffn_input = self.ffn_residual.enter(hidden_states)
-        hidden_states = self.ffn_residual.leave(hidden_states, routed("ffn", ffn_input, self.ffn(ffn_input)))
+            operations["cross_attn"] = partial(attend, "cross_attn", source_bias, source)
+        out_projs = {kind: getattr(self, kind).out_proj for kind in self.routers if kind != "ffn"}
+        hidden_states, gates = self.run(hidden_states, operations, route, out_projs)
         all_gates = torch.cat(gates, -1) if gates else None
-        return LayerOutput(hidden_states, attention_input, self_weights, cross_weights, all_gates)
+        return LayerOutput(hidden_states, seen["attention_input"], seen["self_attn"], seen.get("cross_attn"), all_gates)

@@ -1,5 +1,6 @@
 """Conditional language-specific routing (Zhang et al. 2021): each token takes a shared projection or its language's."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -69,7 +70,7 @@ class Router(nn.Module):
             self.shared = nn.Linear(width, width)
 
     def forward(
-        self, inputs: Tensor, output: Tensor, route: Route | None, out_proj: nn.Module | None = None
+        self, inputs: Tensor, output: Tensor, route: Route | None, out_proj: Callable[[Tensor], Tensor] | None = None
     ) -> tuple[Tensor, Tensor]:
         """The sub-layer's result [b, n, d] and the gates [b, n, 1], given its `inputs` z and its `output` y."""
         project = out_proj or self.shared or (lambda states: states)

@@ -3,7 +3,9 @@
 These modules sit in a layer, their `host`, just after its self-attention.
 """
 
-from typing import TypeAlias
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +13,7 @@ from transformers.cache_utils import EncoderDecoderCache
 
 from ...layers.attention import Attention, padding_bias
 from ...layers.gates import FeatureScale
-from ...layers.layer import Host, Residual
+from ...layers.layer import Host, Operation, Residual
 from ...layers.low_rank import LowRank
 from .configuration_multihop import MultiHopConfig
 from .context_memory import Memories
@@ -19,6 +21,8 @@ from .length_groups import attend_by_length
 
 Cache: TypeAlias = EncoderDecoderCache | None
 Bias: TypeAlias = Tensor | None  # [b, m], added to the scores of a memory's positions
+Keys: TypeAlias = tuple[Tensor, Tensor, Bias]  # a memory [b, m, d], its mask [b, m] and its bias
+DRAFT = 0  # the name of a memory; an earlier sentence's is its distance, from 1
 
 
 class MemoryAttention(nn.Module):
@@ -80,11 +84,12 @@ class Hop(nn.Module):
     ) -> Tensor:
         """states [b, n, d], memory [b, m, d], mask [b, m] -> [b, n, d]"""
         update = self.attention(self.query(states, host), memory, mask, host, cache, slot, bias)
-        if self.residual is None:
-            result = states + self.dropout(self.scale(update))
-        else:
-            result = self.residual.leave(states, update)
-        return torch.where(mask.any(-1)[:, None, None], result, states)
+        return self.leave(states, update if self.residual else self.scale(update), mask.any(-1)[:, None, None])
+
+    def leave(self, states: Tensor, update: Tensor, present: Tensor | None) -> Tensor:
+        """`update` has its scale already. `present` says which rows have a memory, and None that all do."""
+        result = self.residual.leave(states, update) if self.residual else states + self.dropout(update)
+        return result if present is None else torch.where(present, result, states)
 
 
 class ContextGate(nn.Module):
@@ -118,53 +123,72 @@ class ContextReader(nn.Module):
             if config.context_mode == "hierarchical":
                 self.words = MemoryAttention(config, host)
 
+    def run(
+        self, states: Tensor, names: Collection[int], hop: Callable[[Any, int, Tensor], Tensor], hierarchy: Operation
+    ) -> Tensor:
+        """The order of the reader's steps, for the tuned decoder too.
+
+        Args:
+            names: The memories that there are. Under `concat`, all earlier sentences are the one named 1.
+            hop: Applies a `Hop` to the memory of a name.
+            hierarchy: Reads the words of each earlier sentence, and then the sentences.
+        """
+        if DRAFT in names:
+            states = hop(self.draft, DRAFT, states)
+        oldest_first = self.config.direction == "left_to_right"
+        distances = sorted((name for name in names if name > DRAFT), reverse=oldest_first)
+        if not distances:
+            return states
+        if self.config.context_mode == "hierarchical":
+            hopped = hierarchy(states)
+        else:
+            hopped = states
+            for distance in distances:
+                hopped = hop(self.hops[min(distance, len(self.hops)) - 1], distance, hopped)
+        return hopped if self.gate is None else self.gate(states, hopped)
+
     def forward(self, states: Tensor, memories: Memories, host: Host, cache: Cache) -> Tensor:
         """states [b * beams, n, d]. Positions do not interact here, so a sentence's beams are read as one sequence."""
-        if (memory := memories.earlier or memories.draft) is None:
+        if (some := memories.earlier or memories.draft) is None:
             return states
-        return self._read(states.reshape(len(memory.mask), -1, states.shape[-1]), memories, host, cache).view_as(states)
+        named = self._named(memories, host.index)
 
-    def _read(self, states: Tensor, memories: Memories, host: Host, cache: Cache) -> Tensor:
+        def hop(module: Hop, name: int, states: Tensor) -> Tensor:
+            memory, mask, bias = named[name]
+            return module(states, memory, mask, host, cache, self._slot(host, name), bias)
+
+        sequences = states.reshape(len(some.mask), -1, states.shape[-1])
+        return self.run(sequences, named, hop, partial(self._words_then_sentences, named, host, cache)).view_as(states)
+
+    def _named(self, memories: Memories, layer: int) -> dict[int, Keys]:
+        """The draft and then the earlier sentences, oldest first."""
+        named: dict[int, Keys] = {}
         if self.draft is not None and memories.draft is not None:
-            draft, mask = memories.draft.for_layer(host.index)[:, 0], memories.draft.mask[:, 0]
-            states = self.draft(states, draft, mask, host, cache, self._slot(host, distance=0))
+            named[DRAFT] = memories.draft.for_layer(layer)[:, 0], memories.draft.mask[:, 0], None
         if memories.earlier is None:
-            return states
-        modes = {"multihop": self._one_by_one, "concat": self._all_at_once, "hierarchical": self._words_then_sentences}
-        read = modes[self.config.context_mode]
-        hopped = read(states, memories.earlier.for_layer(host.index), memories.earlier.mask, host, cache)
-        return hopped if self.gate is None else self.gate(states, hopped)
+            return named
+        memory, mask = memories.earlier.for_layer(layer), memories.earlier.mask  # [b, K, L, d] and [b, K, L]
+        if self.config.context_mode == "concat":
+            present = mask.any(-1, keepdim=True).long()
+            later = present.sum(1, keepdim=True) - present.cumsum(1)  # [b, K, 1]: the sentences after each
+            bias = (-self.config.distance_penalty * later).expand_as(mask)
+            named[1] = memory.flatten(1, 2), mask.flatten(1, 2), bias.flatten(1, 2)
+        else:
+            for place, sentence in enumerate(memory.unbind(1)):
+                named[memory.shape[1] - place] = sentence, mask[:, place], None
+        return named
 
     def _slot(self, host: Host, distance: int) -> int:
         """The cache slot for the sentence `distance` back. The first slots hold the layers' source attention."""
         return (1 + distance) * self.config.decoder_layers + host.index
 
-    # In the three modes: states [b, n, d], memory [b, K, L, d], mask [b, K, L].
-
-    def _one_by_one(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
-        distances, sentences = range(1, memory.shape[1] + 1), memory.unbind(1)
-        for distance in reversed(distances) if self.config.direction == "left_to_right" else distances:
-            hop = self.hops[0 if self.config.share_hops else distance - 1]
-            states = hop(states, sentences[-distance], mask[:, -distance], host, cache, self._slot(host, distance))
-        return states
-
-    def _all_at_once(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
-        present = mask.any(-1, keepdim=True).long()
-        later = present.sum(1, keepdim=True) - present.cumsum(1)  # [b, K, 1]: the sentences after each
-        bias = (-self.config.distance_penalty * later).expand_as(mask).flatten(1, 2)
-        return self.hops[0](states, memory.flatten(1, 2), mask.flatten(1, 2), host, cache, self._slot(host, 1), bias)
-
-    def _words_then_sentences(self, states: Tensor, memory: Tensor, mask: Tensor, host: Host, cache: Cache) -> Tensor:
-        hop = self.hops[0]
-        assert isinstance(hop, Hop)
-        query, count = hop.query(states, host), memory.shape[1]
-        summaries = torch.stack(
-            [
-                self.words(query, memory[:, k], mask[:, k], host, cache, self._slot(host, count - k))
-                for k in range(count)
-            ],
-            dim=2,
-        )  # [b, n, K, d]
-        summaries = nn.functional.layer_norm(summaries, summaries.shape[-1:])
-        present = mask.any(-1).repeat_interleave(states.shape[1], 0)  # [b * n, K]
-        return hop(states.flatten(0, 1)[:, None], summaries.flatten(0, 1), present, host).view_as(states)
+    def _words_then_sentences(self, named: dict[int, Keys], host: Host, cache: Cache, states: Tensor) -> Tensor:
+        hop: Any = self.hops[0]
+        query, summaries, present = hop.query(states, host), [], []
+        for name, (memory, mask, _) in named.items():
+            if name != DRAFT:
+                summaries.append(self.words(query, memory, mask, host, cache, self._slot(host, name)))
+                present.append(mask.any(-1))
+        sentences = nn.functional.layer_norm(torch.stack(summaries, 2), states.shape[-1:])  # [b, n, K, d]
+        mask = torch.stack(present, 1).repeat_interleave(states.shape[1], 0)  # [b * n, K]
+        return hop(states.flatten(0, 1)[:, None], sentences.flatten(0, 1), mask, host).view_as(states)
