@@ -1,8 +1,8 @@
 # The public names. Each is imported when it is first used.
-from .backbones import import_model as import_model
 from .backbones.codec import set_direction as set_direction
+from .backbones.importer import import_model as import_model
 from .bundled import bundled_model as bundled_model
-from .corpora.collator import DocumentCollator as DocumentCollator
+from .corpora.dataset import DocumentCollator as DocumentCollator
 from .corpora.dataset import prepare_dataset as prepare_dataset
 from .corpora.word_vectors import load_word_vectors as load_word_vectors
 from .errors import InputError as InputError

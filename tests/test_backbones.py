@@ -7,7 +7,7 @@ from tiny import same
 from transformers import AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from hf_mhnmt import InputError, MultiHopForConditionalGeneration, import_model
-from hf_mhnmt.backbones import can_import
+from hf_mhnmt.backbones.importer import can_import
 from hf_mhnmt.cli import main
 
 importable = pytest.mark.parametrize("family", [family for family in FAMILIES if family != "pegasus"])

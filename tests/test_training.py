@@ -11,9 +11,8 @@ from hf_mhnmt import InputError
 from hf_mhnmt.backbones.codec import Codec
 from hf_mhnmt.bundled.context_weights import assemble, read_header
 from hf_mhnmt.cli import main
-from hf_mhnmt.corpora.collator import DocumentCollator
 from hf_mhnmt.corpora.corpus import Corpus
-from hf_mhnmt.corpora.dataset import DatasetBuilder, Selection
+from hf_mhnmt.corpora.dataset import DatasetBuilder, DocumentCollator, Selection
 from hf_mhnmt.corpora.drafts import DraftStore
 from hf_mhnmt.layers.low_rank import adapter_parameters
 from hf_mhnmt.portable.sentence_decoder import SentenceDecoder

@@ -1,5 +1,1 @@
-"""Importers: pretrained models of other families, copied into our stack."""
-
-from .importer import can_import, import_model
-
-__all__ = ["can_import", "import_model"]
+"""Pretrained models of other families: how they are loaded, copied into our stack, and told a language."""

@@ -1,4 +1,8 @@
-"""Copy a transformers model of a known family into our stack."""
+"""Copy a transformers model of a known family into our stack.
+
+A family's module has `settings`, which turns their config into fields of TransformerConfig, and `modules`, which gives
+the parts of their encoder or decoder under our names.
+"""
 
 import copy
 from typing import Any
@@ -9,16 +13,15 @@ from transformers import PreTrainedModel
 from ..errors import InputError
 from ..layers.configuration import TransformerConfig
 from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
-from .bart import BART, M2M100, MARIAN, MBART
-from .t5 import T5
+from . import bart, t5
 
 FAMILIES = {
-    "T5ForConditionalGeneration": T5,
-    "MT5ForConditionalGeneration": T5,
-    "MarianMTModel": MARIAN,
-    "M2M100ForConditionalGeneration": M2M100,
-    "BartForConditionalGeneration": BART,
-    "MBartForConditionalGeneration": MBART,
+    "T5ForConditionalGeneration": t5,
+    "MT5ForConditionalGeneration": t5,
+    "MarianMTModel": bart,
+    "M2M100ForConditionalGeneration": bart,
+    "BartForConditionalGeneration": bart,
+    "MBartForConditionalGeneration": bart,
 }
 
 _CARRIED_OVER = (
@@ -71,12 +74,16 @@ def import_model(original: PreTrainedModel) -> TransformerForConditionalGenerati
         **family.settings(original.config),
     )
 
-    weights = family.weights(original) | {"model.encoder.embed_tokens.weight": source}
+    weights = {"model.encoder.embed_tokens.weight": source, "lm_head.weight": original.lm_head.weight}
     if not shared:
         weights["model.target_embed_tokens.weight"] = target
-    weights["lm_head.weight"] = original.lm_head.weight
+    if config.output_bias:
+        weights["lm_head.bias"] = original.final_logits_bias[0]
+    for side, stack in (("encoder", original.get_encoder()), ("decoder", original.get_decoder())):
+        for name, module in family.modules(stack).items():
+            weights |= module.state_dict(prefix=f"model.{side}.{name}.")
     # T5's activations overflow float16; its own class copes by keeping some layers in float32.
-    dtype = torch.float32 if family is T5 and original.dtype == torch.float16 else original.dtype
+    dtype = torch.float32 if family is t5 and original.dtype == torch.float16 else original.dtype
     with torch.device("meta"):
         model = TransformerForConditionalGeneration(config)
     model.load_state_dict({name: value.detach().to(dtype, copy=True) for name, value in weights.items()}, assign=True)

@@ -8,24 +8,18 @@ from pickle import UnpicklingError
 from typing import Any
 
 import torch
-from huggingface_hub.errors import (
-    GatedRepoError,
-    HfHubHTTPError,
-    HFValidationError,
-    LocalEntryNotFoundError,
-    RepositoryNotFoundError,
-    StrictDataclassError,
-)
+from huggingface_hub import errors as hub
 from safetensors import SafetensorError
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..errors import InputError
 from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
 from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
-from . import import_model
+from .importer import import_model
 
 _NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 _MOST_SPECIAL_TOKENS = 2000
+_DAMAGED_WEIGHTS = (SafetensorError, UnpicklingError, EOFError)
 
 
 def load_pretrained(name: str) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
@@ -34,15 +28,7 @@ def load_pretrained(name: str) -> tuple[PreTrainedModel, PreTrainedTokenizerBase
         raise InputError(f"{name} is not a model folder: it has no config.json.")
     try:
         model, report = load_weights(name, trust_remote_code=False, output_loading_info=True)
-    except (
-        OSError,
-        ValueError,
-        RuntimeError,
-        EOFError,
-        UnpicklingError,
-        SafetensorError,
-        StrictDataclassError,
-    ) as error:
+    except (OSError, ValueError, RuntimeError, hub.StrictDataclassError, *_DAMAGED_WEIGHTS) as error:
         raise InputError(_loading_failure(name, error)) from error
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"Cannot load {name}: {len(missing)} of its weights are missing, such as {missing[0]}.")
@@ -91,10 +77,10 @@ def _no_tokenizer(name: str) -> str:
 
 def download_failure(error: BaseException) -> str:
     """Why a file could not be had from the Hub, as a sentence that goes on from a colon."""
-    answer = _cause(error, HfHubHTTPError)
-    if isinstance(answer, GatedRepoError):
+    answer = _cause(error, hub.HfHubHTTPError)
+    if isinstance(answer, hub.GatedRepoError):
         return "it is gated. Ask for access on its page, and log in with `hf auth login`."
-    if isinstance(answer, RepositoryNotFoundError):
+    if isinstance(answer, hub.RepositoryNotFoundError):
         return "huggingface.co has no public model of that name. Check the name, or log in with `hf auth login`."
     if answer:
         return f"it is not in the cache, and the Hub answered with status {answer.response.status_code}."
@@ -103,11 +89,11 @@ def download_failure(error: BaseException) -> str:
 
 def _loading_failure(name: str, error: Exception) -> str:
     if not Path(name).is_dir():
-        if _cause(error, HFValidationError):
+        if _cause(error, hub.HFValidationError):
             return f"Cannot get the model {name}: there is no such folder."
-        if _cause(error, (HfHubHTTPError, LocalEntryNotFoundError)):
+        if _cause(error, (hub.HfHubHTTPError, hub.LocalEntryNotFoundError)):
             return f"Cannot get the model {name}, which is not a folder: {download_failure(error)}"
-    if isinstance(error, SafetensorError | UnpicklingError | EOFError):
+    if isinstance(error, _DAMAGED_WEIGHTS):
         return f"The weights of {name} are damaged ({_first_line(error)}). Copy or download them again."
     return f"Cannot load {name} as a translation model: {_first_line(error)}"
 
@@ -135,4 +121,4 @@ def check_device(device: str | torch.device | None) -> None:
     try:
         torch.empty(0, device=device)
     except (RuntimeError, AssertionError, ImportError) as error:
-        raise InputError(f"Cannot use the device {device!r}: {str(error).splitlines()[0]}") from None
+        raise InputError(f"Cannot use the device {device!r}: {_first_line(error)}") from None
