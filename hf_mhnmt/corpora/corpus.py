@@ -3,22 +3,14 @@
 import logging
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from ..errors import InputError
 from .readers.aligned import aligned_rows
 from .readers.lines import TextFile
-from .readers.objects import (
-    HUB_PREFIX,
-    ObjectReader,
-    Objects,
-    hub_fingerprint,
-    hub_objects,
-    json_objects,
-    parquet_objects,
-)
-from .readers.tables import open_table, table_rows
+from .readers.objects import HUB_PREFIX, Record, hub_fingerprint, hub_records, json_records, parquet_records
+from .readers.tables import is_table, open_table, table_rows
 from .readers.tmx import tmx_rows
 from .records import ContrastiveExample, Document, Pair, Row
 
@@ -50,34 +42,29 @@ class Corpus:
         self.languages = languages = (source_lang, target_lang)
         self.encoding = encoding
         self.on_hub = self.name.startswith(HUB_PREFIX)
-        self.files = [] if self.on_hub else [Path(file) for file in (path, reference, document_ids) if file]
-        self._objects: ObjectReader | None = None
-        self._rows: Callable[[], Iterator[Row]]
+        self.files = [Path(file) for file in (path, reference, document_ids) if file]
+        # A format has either records, which may be contrastive examples, or rows alone.
+        self._records: Callable[[], Iterator[Record]] = lambda: iter(())
+        self._rows: Callable[[], Iterator[Row]] = lambda: (record.row(languages) for record in self._records())
 
         ending = Path(self.name.lower().removesuffix(".gz")).suffix
         if reference:
-            ids = TextFile(Path(document_ids), encoding) if document_ids else None
-            source, target = TextFile(Path(path), encoding), TextFile(Path(reference), encoding)
-            self._rows = partial(aligned_rows, source, target, ids)
+            self._rows = partial(aligned_rows, *(TextFile(file, encoding) for file in self.files))
         elif document_ids:
             raise InputError(f"{document_ids}: a file of document ids goes with a source file and a reference file.")
         elif self.on_hub:
-            self._read_objects(partial(hub_objects, self.name))
+            self._records = partial(hub_records, self.name)
         elif ending == ".parquet":
-            self._read_objects(partial(parquet_objects, Path(path)))
+            self._records = partial(parquet_records, Path(path))
         elif ending == ".tmx":
             self._rows = partial(tmx_rows, Path(path), languages)
-        elif _is_table(file := TextFile(Path(path), encoding), ending):
+        elif is_table(file := TextFile(Path(path), encoding), ending):
             self._rows = partial(table_rows, open_table(file, languages))
         else:
-            self._read_objects(partial(json_objects, file))
-
-    def _read_objects(self, objects: Callable[[], Objects]) -> None:
-        self._objects = ObjectReader(self.name, objects, self.languages)
-        self._rows = self._objects.rows
+            self._records = partial(json_records, file)
 
     def is_contrastive(self) -> bool:
-        return self._objects is not None and self._objects.is_contrastive()
+        return any("correct" in record.fields for record in islice(self._records(), 1))
 
     def check(self) -> int:
         """Read it all, so that a bad line stops a run before any work. Reports skipped rows and counts the rest."""
@@ -106,7 +93,7 @@ class Corpus:
         return map(list, self.document_streams())
 
     def contrastive_examples(self) -> Iterator[ContrastiveExample]:
-        return self._objects.contrastive_examples() if self._objects else iter(())
+        return map(Record.contrastive_example, self._records())
 
     def sentences(self) -> Iterator[str]:
         """The text of both languages."""
@@ -120,11 +107,3 @@ class Corpus:
             return [self.name, hub_fingerprint(self.name), self.languages]
         stats = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in self.files]
         return [stats, self.languages, self.encoding]
-
-
-def _is_table(file: TextFile, ending: str) -> bool:
-    if ending in (".tsv", ".csv", ".tab"):
-        return True
-    # A spreadsheet's "Unicode text" ends in .txt.
-    first = next((text for _, text in file.lines() if text.strip()), "")
-    return "\t" in first and not first.lstrip().startswith("{")

@@ -8,10 +8,12 @@ from ..records import Pair, Row
 from .lines import TextFile
 
 
-def aligned_rows(source: TextFile, target: TextFile, document_ids: TextFile | None) -> Iterator[Row]:
+def aligned_rows(source: TextFile, target: TextFile, document_ids: TextFile | None = None) -> Iterator[Row]:
     """A line that is blank on both sides ends a document, unless a third file gives each line's document."""
+    length = _length(source)
     for other in filter(None, (target, document_ids)):
-        _require_same_length(source, other)
+        if (found := _length(other)) != length:
+            raise InputError(f"{source.path} has {length} lines, but {other.path} has {found}. They must be aligned.")
     ids = (text.strip() for _, text in document_ids.lines()) if document_ids else repeat(None)
     blank_lines = 0
     for (line, first), (_, second), document in zip(source.lines(), target.lines(), ids, strict=False):
@@ -21,10 +23,6 @@ def aligned_rows(source: TextFile, target: TextFile, document_ids: TextFile | No
             blank_lines += 1
 
 
-def _require_same_length(first: TextFile, second: TextFile) -> None:
-    # Blank lines at the end do not count, so they cannot hide a line that is missing.
-    counts = [max((number for number, text in file.lines() if text.strip()), default=0) for file in (first, second)]
-    if counts[0] != counts[1]:
-        raise InputError(
-            f"{first.path} has {counts[0]} lines, but {second.path} has {counts[1]}. They must be aligned."
-        )
+def _length(file: TextFile) -> int:
+    """Blank lines at the end do not count, so they cannot hide a line that is missing."""
+    return max((number for number, text in file.lines() if text.strip()), default=0)

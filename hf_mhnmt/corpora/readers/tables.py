@@ -11,6 +11,14 @@ from .lines import TextFile
 logger = logging.getLogger(__name__)
 
 
+def is_table(file: TextFile, ending: str) -> bool:
+    if ending in (".tsv", ".csv", ".tab"):
+        return True
+    # A spreadsheet's "Unicode text" ends in .txt.
+    first = next((text for _, text in file.lines() if text.strip()), "")
+    return "\t" in first and not first.lstrip().startswith("{")
+
+
 def open_table(file: TextFile, languages: tuple[str, str]) -> Table:
     if not any(text.strip() for _, text in file.lines()):
         raise InputError(f"{file.path} is empty.")
