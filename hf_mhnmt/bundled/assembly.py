@@ -1,19 +1,21 @@
 """Turn the shipped context weights into an ordinary model folder in the user's cache."""
 
 import hashlib
+import json
 import logging
+import zlib
 from pathlib import Path
-
-from huggingface_hub import cached_assets_path
 
 from ..atomic import new_folder
 from ..errors import InputError
+from ..user_cache import cache_folder
 from .context_weights import assemble, read_header
-from .integrity import is_intact, seal
 
 logger = logging.getLogger(__name__)
 
 _HERE = Path(__file__).parent
+_CHECKSUMS = ".checksums.json"
+_BLOCK_BYTES = 1 << 18
 
 
 def bundled_pairs() -> list[str]:
@@ -32,8 +34,9 @@ def bundled_model(pair: str) -> str:
     backbone = read_header(weights)["backbone"]
     card = weights.with_suffix(".md").read_text(encoding="utf-8")
     # The file's header holds the backbone's checksum, so the name stands for every weight in the folder.
-    folder = _cache() / f"{pair}-{hashlib.sha256(weights.read_bytes() + card.encode()).hexdigest()[:12]}"
-    if is_intact(folder):
+    digest = hashlib.sha256(weights.read_bytes() + card.encode()).hexdigest()
+    folder = cache_folder("bundled") / f"{pair}-{digest[:12]}"
+    if _is_intact(folder):
         return str(folder)
 
     occasion = "again, because its files are damaged" if folder.exists() else "once"
@@ -42,14 +45,15 @@ def bundled_model(pair: str) -> str:
     )
     model, tokenizer = assemble(weights)
     model.model_card = card
-    is_damaged = folder.exists() and not is_intact(folder)  # another process may have made it meanwhile
+    is_damaged = folder.exists() and not _is_intact(folder)  # another process may have made it meanwhile
     try:
         with new_folder(folder, replace=is_damaged) as scratch:
             model.save_pretrained(scratch)
             tokenizer.save_pretrained(scratch)
-            seal(scratch)
+            checksums = {path.name: _checksum(path) for path in scratch.iterdir()}
+            (scratch / _CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")
     except OSError:
-        if not is_intact(folder):  # otherwise another process was quicker
+        if not _is_intact(folder):  # otherwise another process was quicker
             raise
     return str(folder)
 
@@ -58,5 +62,19 @@ def is_bundled(name_or_path: str) -> bool:
     return Path(name_or_path).parts[-4:-1] == ("hf_mhnmt", "default", "bundled")
 
 
-def _cache() -> Path:
-    return cached_assets_path("hf_mhnmt", subfolder="bundled")
+def _is_intact(folder: Path) -> bool:
+    try:
+        checksums = json.loads((folder / _CHECKSUMS).read_bytes())
+        is_record = isinstance(checksums, dict) and bool(checksums)
+        return is_record and all(_checksum(folder / name) == checksum for name, checksum in checksums.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _checksum(path: Path) -> int:
+    """CRC-32 finds accidents, and is quick enough to run over all the weights at each start."""
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
