@@ -5,7 +5,7 @@ Shapes: n queries, K earlier sentences, L their padded length.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,22 +33,14 @@ def read_context(model: MultiHopForConditionalGeneration, example: Example) -> t
     batch = {name: ids.to(model.device) for name, ids in pad_batch([example], model.config.pad_token_id).items()}
     inputs = shift_right(batch.pop("labels"), model.config)
     count = len(example["source_context_ids"])
-    with _eager_evaluation(model), ExitStack() as hooks:
-        encoder, decoder = (_Recorder(stack, count, hooks) for stack in (model.model.encoder, model.model.decoder))
+    with ExitStack() as undo:
+        undo.callback(model.set_attn_implementation, model.config._attn_implementation)
+        for module in model.modules():
+            undo.callback(setattr, module, "training", module.training)
+        model.eval().set_attn_implementation("eager")
+        encoder, decoder = (_Recorder(stack, count, undo) for stack in (model.model.encoder, model.model.decoder))
         model.model(**batch, decoder_input_ids=inputs, use_cache=False)
     return encoder.reading(), decoder.reading()
-
-
-@contextmanager
-def _eager_evaluation(model: MultiHopForConditionalGeneration) -> Iterator[None]:
-    implementation, modes = model.config._attn_implementation, {module: module.training for module in model.modules()}
-    try:
-        model.eval().set_attn_implementation("eager")
-        yield
-    finally:
-        model.set_attn_implementation(implementation)
-        for module, training in modes.items():
-            module.training = training
 
 
 class _Recorder:

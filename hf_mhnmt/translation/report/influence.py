@@ -27,11 +27,7 @@ class Influence(NamedTuple):
     gates: list[float]  # by layer
 
 
-class SentenceInfluence(NamedTuple):
-    """One entry a word, or none where that side reads no context."""
-
-    source: list[Influence]
-    final: list[Influence]
+Influences = dict[str, list[Influence]]  # by version; a list is empty where that side reads no context
 
 
 def context_version(config: Any) -> str:
@@ -39,10 +35,10 @@ def context_version(config: Any) -> str:
     return "final" if config.revision_rounds > 1 else "draft"
 
 
-def sentence_influence(model: Any, codec: SentenceCodec, window: Sequence[SentenceRecord]) -> SentenceInfluence | None:
-    """For the last of the records, given those before it. None if one is too long for the model."""
+def sentence_influences(model: Any, codec: SentenceCodec, window: Sequence[SentenceRecord]) -> Influences:
+    """For each word of the last record's `source` and `final`, given those before it. Empty if one is too long."""
     if any(len(text) > LONGEST_SENTENCE for record in window for text in (*record.shown, *record.modelled)):
-        return None
+        return {}
     *earlier, record = window
     version = context_version(model.config)
     *earlier_sources, source = codec.source_inputs([r.modelled.source for r in window])
@@ -50,7 +46,7 @@ def sentence_influence(model: Any, codec: SentenceCodec, window: Sequence[Senten
     texts = [record.modelled.draft, record.modelled.final, *(getattr(r.modelled, version) for r in earlier)]
     draft, final, *targets = codec.encode_targets(texts)
     if max(map(len, (source["input_ids"], draft, final, *sources, *targets))) > model.config.max_position_embeddings:
-        return None
+        return {}
     inputs = {"draft_ids": draft, "labels": final, "source_context_ids": sources, "target_context_ids": targets}
     encoder, decoder = read_context(model, source | inputs)
 
@@ -61,10 +57,10 @@ def sentence_influence(model: Any, codec: SentenceCodec, window: Sequence[Senten
         return [words(ids, r.shown, name) for ids, r in zip(sentences, earlier, strict=True)]
 
     own_source, own_draft = words(source["input_ids"], record.shown, "source"), words(draft, record.shown, "draft")
-    return SentenceInfluence(
-        _by_word(encoder, own_source, context(sources, "source"), own_draft),
-        _by_word(decoder, words(final, record.shown, "final"), context(targets, version), own_draft),
-    )
+    return {
+        "source": _by_word(encoder, own_source, context(sources, "source"), own_draft),
+        "final": _by_word(decoder, words(final, record.shown, "final"), context(targets, version), own_draft),
+    }
 
 
 def _by_word(reading: Reading, own: Tensor, earlier: list[Tensor], draft: Tensor) -> list[Influence]:

@@ -1,116 +1,83 @@
-"""One sentence as a row of the page's table. Every text of the user's or the model's is escaped here."""
+"""What the page shows of one sentence. row.html lays it out."""
 
 import json
-from collections import Counter
-from collections.abc import Collection, Sequence
-from functools import partial
-from html import escape
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from statistics import fmean
-from typing import NamedTuple
 
-from .influence import Influence, Link, SentenceInfluence
+from .influence import Influence, Influences, Link
 from .records import SentenceRecord
 from .words import WORD, changed_words
 
 LISTED_CHANGES = 3
 LISTED_LINKS = 3
 
-
-class Columns(NamedTuple):
-    draft: bool
-    context_version: str | None  # the column that the decoder's hops read; None leaves out their columns
-    gate: bool
-
-    def titles(self) -> list[str]:
-        hops = ["Attended to"] * bool(self.context_version) + ["Gate"] * self.gate
-        return ["Line", "Source", *(["Draft", "Final", *hops] if self.draft else ["Translation"])]
+Listed = list[tuple[str, float]]  # words of earlier sentences, with their weights
 
 
-def sentence_row(
-    name: str | None, window: Sequence[SentenceRecord], influence: SentenceInfluence | None, columns: Columns
-) -> str:
-    """The row of the last record of `window`.
+class Row:
+    """The row of a `record`, which stands in `document` at `position` among the sentences that the model read."""
 
-    The script finds the words of a row that has a `name`. The others have fewer elements, so that a long page loads.
-    """
-    record = window[-1]
-    left, entered = changed_words(record.shown.draft, record.shown.final)
-    source, final = influence or ([], [])
-    warnings = "".join(f'<p class="warning">{escape(warning)}</p>' for warning in record.warnings)
-    cell = partial(_cell, record, name is not None)
-    cells = [f'<th scope="row">{record.line:d}</th>', cell("source", (), source)]
-    if columns.draft:
-        cells.append(cell("draft", left, []))
-    cells.append(cell("final", entered, final, warnings))
-    if columns.context_version:
-        cells.append(f'<td class="attended">{_attended(window, source, final, entered, columns.context_version)}</td>')
-    if columns.gate:
-        cells.append(f'<td class="gate">{_gate(final) or _gate(source)}</td>')
-    kinds = ["changed"] * bool(left or entered) + ["warned"] * bool(record.warnings)
-    identity = f' id="{name}"' if name else ""
-    return f'<tr{identity} class="{" ".join(kinds)}">{"".join(cells)}</tr>'
+    def __init__(self, record: SentenceRecord, document: int, position: int | None) -> None:
+        self.record = record
+        self.document = document
+        self.position = position
+        self.is_changed = record.shown.draft.split() != record.shown.final.split()
+        # The script finds the words of a row that has a name. The others have fewer elements, so a long page loads.
+        self.name: str | None = None
+        self.window: Sequence[SentenceRecord] = [record]
+        self.influences: Influences = {}
 
+    @cached_property
+    def changes(self) -> dict[str, set[int]]:
+        """By version, the positions of the words that context took out or put in."""
+        left, entered = changed_words(self.record.shown.draft, self.record.shown.final)
+        return {"source": set(), "draft": left, "final": entered}
 
-def _cell(
-    record: SentenceRecord,
-    every_word: bool,
-    version: str,
-    changed: Collection[int],
-    influences: list[Influence],
-    notes: str = "",
-) -> str:
-    text, modelled = getattr(record.shown, version), getattr(record.modelled, version)
-    parts, position = [], 0
-    for index, word in enumerate(WORD.finditer(text)):
-        if not every_word and index not in changed:
-            continue
-        tag = "span" if index not in changed else "del" if version == "draft" else "ins"
-        data = _data(influences[index]) if influences else ""
-        parts.append(f"{escape(text[position : word.start()])}<{tag}{data}>{escape(word[0])}</{tag}>")
-        position = word.end()
-    parts.append(escape(text[position:]))
-    if modelled != text:
-        verb = "read" if version == "source" else "wrote"
-        notes += f'<details><summary>as the model {verb} it</summary><p dir="auto">{escape(modelled)}</p></details>'
-    return f'<td class="{version}"><p class="text" dir="auto">{"".join(parts)}</p>{notes}</td>'
+    @property
+    def kinds(self) -> list[str]:
+        return ["changed"] * any(self.changes.values()) + ["warned"] * bool(self.record.warnings)
+
+    def pieces(self, version: str) -> Iterator[tuple[str, str, str]]:
+        """The whole text, each piece with its element and its data for the script, if it has those."""
+        text, influences, position = getattr(self.record.shown, version), self.influences.get(version), 0
+        for index, word in enumerate(WORD.finditer(text)):
+            if self.name or index in self.changes[version]:
+                tag = "span" if index not in self.changes[version] else "del" if version == "draft" else "ins"
+                yield text[position : word.start()], "", ""
+                yield word[0], tag, _data(influences[index]) if influences else ""
+                position = word.end()
+        yield text[position:], "", ""
+
+    def read_by_changes(self, version: str) -> list[tuple[str, Listed]]:
+        """The first changed words, each with what it read of the earlier sentences' `version`."""
+        own, final = WORD.findall(self.record.shown.final), self.influences.get("final")
+        readers = [(own[i], final[i].earlier) for i in sorted(self.changes["final"]) if final and final[i].earlier]
+        return [(word, self._listed(links, version)) for word, links in readers[:LISTED_CHANGES]]
+
+    def read_overall(self, version: str) -> Listed:
+        """What the translation as a whole read or, if that is nothing, what the source did."""
+        influences = self.influences.get("final", [])
+        if not any(influence.earlier for influence in influences):
+            influences, version = self.influences.get("source", []), "source"
+        weights: defaultdict[tuple[int, int], float] = defaultdict(float)
+        for link in (link for influence in influences for link in influence.earlier):
+            weights[link.distance, link.word] += link.weight / len(influences)
+        links = [Link(*place, weight) for place, weight in weights.items()]
+        return self._listed(sorted(links, key=lambda link: -link.weight), version)
+
+    def gates(self) -> list[float]:
+        """By layer, a mean over the translation's words or, if they have no gates, over the source's."""
+        final, source = ([i.gates for i in self.influences.get(side, []) if i.gates] for side in ("final", "source"))
+        return [fmean(layer) for layer in zip(*(final or source), strict=True)]
+
+    def _listed(self, links: list[Link], version: str) -> Listed:
+        words = [WORD.findall(getattr(record.shown, version)) for record in reversed(self.window)]
+        return [(words[link.distance][link.word], link.weight) for link in links[:LISTED_LINKS]]
 
 
 def _data(influence: Influence) -> str:
-    """Numbers only."""
     links = [[link.distance, link.word, round(link.weight, 3)] for link in influence.earlier + influence.draft]
-    values = json.dumps([links, [round(gate, 2) for gate in influence.gates]], separators=(",", ":"))
-    return f' tabindex="0" data-read="{values}"' if any(influence) else ""
-
-
-def _attended(
-    window: Sequence[SentenceRecord], source: list[Influence], final: list[Influence], entered: set[int], version: str
-) -> str:
-    """What each changed word read or, without one, the sentence as a whole."""
-
-    def listed(links: Sequence[Link], version: str) -> str:
-        words = (WORD.findall(getattr(window[-1 - link.distance].shown, version))[link.word] for link in links)
-        return " ".join(
-            f'<span class="link"><bdi>{escape(word)}</bdi> <small>{link.weight:.0%}</small></span>'
-            for word, link in zip(words, links[:LISTED_LINKS], strict=False)
-        )
-
-    own = WORD.findall(window[-1].shown.final)
-    if changes := [index for index in sorted(entered) if final and final[index].earlier][:LISTED_CHANGES]:
-        return "".join(f"<p><ins>{escape(own[i])}</ins> ← {listed(final[i].earlier, version)}</p>" for i in changes)
-    if not any(influence.earlier for influence in final):
-        final, version = source, "source"
-    weights: Counter[tuple[int, int]] = Counter()
-    for link in (link for influence in final for link in influence.earlier):
-        weights[link.distance, link.word] += link.weight / len(final)  # type: ignore[assignment]
-    return (
-        f'<p class="overall">{listed([Link(*place, weight) for place, weight in weights.most_common()], version)}</p>'
-    )
-
-
-def _gate(influences: list[Influence]) -> str:
-    layers = [fmean(layer) for layer in zip(*(i.gates for i in influences if i.gates), strict=True)]
-    if not layers:
-        return ""
-    bars = "".join(f'<i style="height:{gate:.0%}"></i>' for gate in layers)
-    values = " ".join(f"{gate:.2f}" for gate in layers)
-    return f'<span class="bars" title="by layer: {values}">{bars}</span> {fmean(layers):.2f}'
+    gates = [round(gate, 2) for gate in influence.gates]
+    return json.dumps([links, gates], separators=(",", ":")) if any(influence) else ""
