@@ -75,7 +75,8 @@ def _find_fields(texts: tuple[str, ...], every: tuple[str, ...], languages: tupl
 
 
 def json_records(file: TextFile) -> Iterator[Record]:
-    for index, (line, text) in enumerate(line for line in file.lines() if line[1].strip()):
+    filled = ((line, text) for line, text in file.lines() if text.strip())
+    for index, (line, text) in enumerate(filled):
         try:
             fields = json.loads(text)
         except (json.JSONDecodeError, RecursionError):
