@@ -25,7 +25,8 @@ import hf_mhnmt
 from hf_mhnmt.backbones.loading import load_into_stack
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.corpora.vocabulary import train_tokenizer
-from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
+from hf_mhnmt.training.arguments import RecipeArguments
+from hf_mhnmt.training.trainer import TranslationTrainer
 
 DATA = Path(os.environ["MHNMT_DATA"])
 QUIET = {"use_cpu": True, "save_strategy": "no", "disable_tqdm": True, "logging_strategy": "no"}
@@ -62,7 +63,7 @@ def transformer(folder):
     stock = Seq2SeqTrainingArguments(
         folder, max_steps=15, per_device_train_batch_size=128, train_sampling_strategy="group_by_length", **QUIET
     )
-    tuned = TranslationTrainingArguments(folder, max_steps=15, batch_tokens=2048, remove_unused_columns=False, **QUIET)
+    tuned = RecipeArguments(folder, max_steps=15, batch_tokens=2048, remove_unused_columns=False, **QUIET)
     return (
         lambda: rate(Seq2SeqTrainer, marian, stock, DataCollatorForSeq2Seq(tokenizer, marian), columns),
         lambda: rate(TranslationTrainer, ours, tuned, hf_mhnmt.DocumentCollator(tokenizer), dataset),
@@ -81,9 +82,7 @@ def context(folder):
     corpus.write_text("doc\ten\tde\n" + "".join(f"{n}\t{s}\t{t}\n" for n, pairs in documents for s, t in pairs))
     dataset = hf_mhnmt.prepare_dataset(corpus, model, tokenizer, cache_dir=folder)
     collate = hf_mhnmt.DocumentCollator(tokenizer)
-    tuned = TranslationTrainingArguments(
-        folder, num_train_epochs=1, batch_tokens=600, remove_unused_columns=False, **QUIET
-    )
+    tuned = RecipeArguments(folder, num_train_epochs=1, batch_tokens=600, remove_unused_columns=False, **QUIET)
     batches = list(TranslationTrainer(model, tuned, collate, dataset).get_train_dataloader())
 
     def plain():

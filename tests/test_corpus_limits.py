@@ -9,8 +9,8 @@ import pytest
 from hf_mhnmt import InputError
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.corpora.readers import lines
+from hf_mhnmt.corpora.running_text.reading import read_text
 from hf_mhnmt.corpora.word_vectors import read_word_vectors
-from hf_mhnmt.language_modeling.text import read_text
 
 BLANK_LINES = gzip.compress(b"\n" * 10_000_000) * 10
 READERS = {

@@ -16,11 +16,11 @@ from safetensors.torch import load_file
 from tiny import ROOT
 from transformers import AutoModelForCausalLM, AutoTokenizer, pipeline
 
+from hf_mhnmt.backbones.loading import is_language_model
 from hf_mhnmt.cli import main
-from hf_mhnmt.language_modeling.command import is_language_model
-from hf_mhnmt.language_modeling.scoring import paired_block_p_value
-from hf_mhnmt.language_modeling.trainer import LanguageModelTrainer
+from hf_mhnmt.evaluation.language_model import paired_block_p_value
 from hf_mhnmt.training.recipe_file import load_recipe
+from hf_mhnmt.training.trainer import LanguageModelTrainer
 
 RECIPES, STORED = ROOT / "training/recipes", ROOT / "tests/checkpoints/lm-format-1"
 SMOKE, VALIDATION = RECIPES / "smoke/highway-lm.yaml", ROOT / "examples/text/validation.txt"

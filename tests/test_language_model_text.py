@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from transformers import AutoTokenizer
 
 from hf_mhnmt import InputError
-from hf_mhnmt.language_modeling.segments import Segments
-from hf_mhnmt.language_modeling.text import read_text
-from hf_mhnmt.language_modeling.vocabulary import build_tokenizer, encode
+from hf_mhnmt.corpora.running_text.reading import read_text
+from hf_mhnmt.corpora.running_text.segments import Segments
+from hf_mhnmt.corpora.running_text.vocabulary import build_tokenizer, encode
 
 LINES = ["the café opens", "", "the <unk> shuts"]
 TEXT = "".join(f"{line}\n" for line in LINES)

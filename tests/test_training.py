@@ -16,9 +16,9 @@ from hf_mhnmt.corpora.dataset import DatasetBuilder, DocumentCollator, Selection
 from hf_mhnmt.corpora.drafts import DraftStore
 from hf_mhnmt.layers.low_rank import adapter_parameters
 from hf_mhnmt.portable.sentence_decoder import SentenceDecoder
-from hf_mhnmt.training.arguments import training_arguments
+from hf_mhnmt.training.arguments import RecipeArguments, training_arguments
 from hf_mhnmt.training.recipe_file import load_recipe
-from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
+from hf_mhnmt.training.trainer import TranslationTrainer
 
 SMOKE = ROOT / "training/recipes/smoke/transformer.yaml"
 
@@ -166,7 +166,7 @@ def test_contrastive_examples_weight_the_words_in_dispute(tokenizer, tmp_path):
 
 def test_distillation_adds_the_divergence_from_the_backbone(tmp_path):
     model, inputs = multihop(**LIGHT, label_smoothing=0.0).train(), batch(examples())
-    arguments = TranslationTrainingArguments(str(tmp_path), distillation=2.0, use_cpu=True)
+    arguments = RecipeArguments(str(tmp_path), distillation=2.0, use_cpu=True)
     trainer = TranslationTrainer(model=model, args=arguments, data_collator=DocumentCollator(None))
     real, output = inputs["labels"] != -100, model(**inputs)
     teacher = torch.distributions.Categorical(logits=model(**without(inputs, "context", "draft")).logits[real])

@@ -10,10 +10,11 @@ from tiny import LIGHT, MANY_TO_MANY, T5_LIKE, batch, examples, in_languages, mu
 from hf_mhnmt import MultiHopForConditionalGeneration
 from hf_mhnmt.backbones.loading import load_into_stack
 from hf_mhnmt.layers.low_rank import adapter_parameters
-from hf_mhnmt.training import cpu_steps
-from hf_mhnmt.training.cpu_steps import projected_loss, quick_layers
-from hf_mhnmt.training.frozen_pass import FrozenPass, has_frozen_backbone
-from hf_mhnmt.training.trainer import TranslationTrainer, TranslationTrainingArguments
+from hf_mhnmt.training.arguments import RecipeArguments
+from hf_mhnmt.training.cpu import steps
+from hf_mhnmt.training.cpu.frozen_pass import FrozenPass, has_frozen_backbone
+from hf_mhnmt.training.cpu.steps import projected_loss, quick_layers
+from hf_mhnmt.training.trainer import TranslationTrainer
 
 
 def assert_same_step(model, reference, loss, expected, tolerance=1e-4):
@@ -25,7 +26,7 @@ def assert_same_step(model, reference, loss, expected, tolerance=1e-4):
 
 @pytest.mark.parametrize("options", [{}, {"output_bias": True, "scale_output": True, "label_smoothing": 0.0}])
 def test_the_quick_loss_and_layers(options, monkeypatch):
-    monkeypatch.setattr(cpu_steps, "LOGITS_AT_ONCE", 1)
+    monkeypatch.setattr(steps, "LOGITS_AT_ONCE", 1)
     model = transformer(d_model=64, **options).train()
     reference, inputs = copy.deepcopy(model), batch(examples([0] * 30, with_context=False))
     inputs |= {"loss_weights": torch.rand(inputs["labels"].shape), "num_items_in_batch": 500}
@@ -145,7 +146,7 @@ def test_the_frozen_pass_applies_dropout(kind):
 @pytest.mark.parametrize(("options", "is_slowed"), [({"scale_attention": False}, True), ({}, False)])
 def test_unscaled_hop_scores_learn_more_slowly(options, is_slowed, tmp_path):
     model = context_weights(**options)
-    arguments = TranslationTrainingArguments(tmp_path, learning_rate=0.1, use_cpu=True)
+    arguments = RecipeArguments(tmp_path, learning_rate=0.1, use_cpu=True)
     groups = TranslationTrainer(model, arguments).create_optimizer().param_groups
     rates = {weight: group["lr"] for group in groups for weight in group["params"]}
     slow = 0.1 / model.model.decoder.layers[0].self_attn.head_dim ** 0.5 if is_slowed else 0.1

@@ -1,5 +1,6 @@
 """Load a model by name or folder, with one clear message when that fails."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +11,17 @@ from typing import Any
 import torch
 from huggingface_hub import errors as hub
 from safetensors import SafetensorError
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
+from transformers import (
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    PreTrainedModel,
+    PreTrainedTokenizerBase,
+)
+from transformers.utils import cached_file
 
 from ..errors import InputError
+from ..models.architectures import LANGUAGE_MODELS
 from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
 from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
 from .importer import import_model
@@ -22,14 +31,24 @@ _MOST_SPECIAL_TOKENS = 2000
 _DAMAGED_WEIGHTS = (SafetensorError, UnpicklingError, EOFError)
 
 
-def load_pretrained(name: str) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
-    """Any seq2seq model and its tokenizer. Code that comes with a checkpoint is never run."""
+def is_language_model(name: str) -> bool:
+    """By the config of a folder or a Hub repository. False if there is none to be had."""
+    try:
+        model_type = json.loads(Path(cached_file(name, "config.json")).read_bytes())["model_type"]
+    except (OSError, ValueError, TypeError, KeyError):
+        return False
+    return any(model.config_class.model_type == model_type for model in LANGUAGE_MODELS.values())
+
+
+def load_pretrained(name: str, language_model: bool = False) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
+    """Any seq2seq model, or a language model, and its tokenizer. Code that comes with a checkpoint is never run."""
+    auto_class = AutoModelForCausalLM if language_model else AutoModelForSeq2SeqLM
     if Path(name).is_dir() and not (Path(name) / "config.json").exists():
         raise InputError(f"{name} is not a model folder: it has no config.json.")
     try:
-        model, report = load_weights(name, trust_remote_code=False, output_loading_info=True)
+        model, report = load_weights(name, auto_class, trust_remote_code=False, output_loading_info=True)
     except (OSError, ValueError, RuntimeError, hub.StrictDataclassError, *_DAMAGED_WEIGHTS) as error:
-        raise InputError(_loading_failure(name, error)) from error
+        raise InputError(_loading_failure(name, error, "language" if language_model else "translation")) from error
     if missing := sorted(report["missing_keys"]):
         raise InputError(f"Cannot load {name}: {len(missing)} of its weights are missing, such as {missing[0]}.")
     with reading_tokenizer(name):
@@ -38,13 +57,13 @@ def load_pretrained(name: str) -> tuple[PreTrainedModel, PreTrainedTokenizerBase
     return model, tokenizer
 
 
-def load_weights(name: str, **options: Any) -> Any:
+def load_weights(name: str, auto_class: Any = AutoModelForSeq2SeqLM, **options: Any) -> Any:
     """Left alone, transformers would also fetch a safetensors copy of `.bin` weights, which it never reads."""
     is_ours = _NO_CONVERSION not in os.environ and not options.get("use_safetensors")
     if is_ours:
         os.environ[_NO_CONVERSION] = "1"
     try:
-        return AutoModelForSeq2SeqLM.from_pretrained(name, **options)
+        return auto_class.from_pretrained(name, **options)
     finally:
         if is_ours:
             os.environ.pop(_NO_CONVERSION, None)
@@ -87,7 +106,7 @@ def download_failure(error: BaseException) -> str:
     return "it is not in the cache, and huggingface.co could not be reached. Check the connection."
 
 
-def _loading_failure(name: str, error: Exception) -> str:
+def _loading_failure(name: str, error: Exception, kind: str) -> str:
     if not Path(name).is_dir():
         if _cause(error, hub.HFValidationError):
             return f"Cannot get the model {name}: there is no such folder."
@@ -95,7 +114,7 @@ def _loading_failure(name: str, error: Exception) -> str:
             return f"Cannot get the model {name}, which is not a folder: {download_failure(error)}"
     if isinstance(error, _DAMAGED_WEIGHTS):
         return f"The weights of {name} are damaged ({_first_line(error)}). Copy or download them again."
-    return f"Cannot load {name} as a translation model: {_first_line(error)}"
+    return f"Cannot load {name} as a {kind} model: {_first_line(error)}"
 
 
 def _cause(error: BaseException | None, kinds: Any) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 from ..corpora.corpus import Corpus
 from ..errors import InputError
 from .directions import add_corpus_arguments, checked_corpora, languages
-from .model_options import add_model_options, hide_weight_bars, open_translator, options_of
+from .model_options import add_model_options, open_translator, options_of
 from .tables import table
 
 
@@ -25,11 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.target:
-        from ..language_modeling import command
+        if arguments.model and not arguments.parses:
+            from . import perplexity
 
-        if arguments.model and not arguments.parses and command.is_language_model(arguments.model):
-            hide_weight_bars()
-            return command.evaluate(arguments)
+            if perplexity.is_language_model(arguments.model):
+                return perplexity.evaluate(arguments)
         raise InputError("--to is required, unless --model is a language model.")
 
     # The data is checked before any model is loaded, unless only the model can say which column is the source.

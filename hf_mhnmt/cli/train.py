@@ -18,18 +18,9 @@ def run(arguments: argparse.Namespace) -> None:
     # Logits are large and short-lived. Without huge pages, a quarter of a CPU step goes to page faults.
     os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
-    from ..training.recipe import Recipe
     from ..training.recipe_file import load_recipe
-
-    recipe = load_recipe(arguments.recipe, arguments.overrides)
+    from ..training.run import train
 
     hide_weight_bars()
     with contextlib.redirect_stdout(sys.stderr):  # the Trainer prints its progress
-        if isinstance(recipe, Recipe):
-            from ..training.run import train
-
-            train(recipe)
-        else:
-            from ..language_modeling.run import train as train_language_model
-
-            train_language_model(recipe)
+        train(load_recipe(arguments.recipe, arguments.overrides))

@@ -5,23 +5,26 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import yaml
-from huggingface_hub import EvalResult, ModelCard
+from huggingface_hub import EvalResult
 
 from ..local_paths import file_name, is_local, without_paths
 from ..models.checkpoint import read_card
 from ..portable.two_pass import reads_context
-from .card_text import TITLES, card_data, dumped, plain, usage
+from .card_text import card_data, dumped, header_of, plain, usage
 
-METRICS = {"bleu": "BLEU", "chrf": "chrF", "accuracy": "Contrastive accuracy"}
-LIMITS = [
-    "A translation can be fluent and wrong. Have a person check what matters.",
-    "The model knows the domains and carries the biases of its training text.",
-]
+METRICS = {
+    "bleu": "BLEU",
+    "chrf": "chrF",
+    "accuracy": "Contrastive accuracy",
+    "perplexity": "Perplexity",
+    "bits_per_character": "Bits per character",
+}
+_BACKBONES = {"transformer": "Transformer", "xl": "Transformer-XL", "r_transformer": "R-Transformer"}
 
 
 class DataUse(NamedTuple):
     name: str
-    segments: int
+    size: int  # in segments, or in tokens for a language model
     hub_name: str | None = None
 
 
@@ -39,16 +42,12 @@ def write_card(
     config, results = model.config, results or {}
     on_hub = base_model is not None and not is_local(base_model)
     license = license or (base_model and _license_of(base_model)) or "unknown"
+    translates = config.is_encoder_decoder
+    task, columns = ("translation", "Corpus | Segments") if translates else ("text-generation", "Text | Tokens")
     scores = [(corpus, key, found) for corpus, found in results.items() for key in METRICS if key in found]
     eval_results = [
         EvalResult(
-            "translation",
-            corpus,
-            corpus,
-            key,
-            round(found[key], 4),
-            metric_name=METRICS[key],
-            dataset_split="validation",
+            task, corpus, corpus, key, round(found[key], 4), metric_name=METRICS[key], dataset_split="validation"
         )
         for corpus, key, found in scores
     ]
@@ -61,40 +60,54 @@ def write_card(
         eval_results=eval_results or None,
     )
 
-    sources, targets = (plain(", ".join(config.languages(side))) for side in ("source", "target"))
-    direction = f" from {sources} to {targets}" if targets else ""
     origin = (
         f"made from {plain(base_model if on_hub else file_name(base_model))}" if base_model else "trained from scratch"
     )
-    summary = (
-        f"A {TITLES[config.model_type]} for translation{direction}, with {model.num_parameters():,} weights, {origin}."
-    )
+    kind, own_limits = _about_translation(config) if translates else _about_language_model(config)
+    summary = f"A {kind}, with {model.num_parameters():,} weights, {origin}."
     sections = [f"# {plain(name)}\n\n{summary} Licence: {plain(license)}.\n", usage(config)]
     if data:
-        rows = "".join(f"| {plain(use.name)} | {use.segments:,} |\n" for use in data)
-        sections.append(f"## Training data\n\n| Corpus | Segments |\n|---|---|\n{rows}")
+        rows = "".join(f"| {plain(use.name)} | {use.size:,} |\n" for use in data)
+        sections.append(f"## Training data\n\n| {columns} |\n|---|---|\n{rows}")
     if scores:
         rows = "".join(_result_row(*score) for score in scores)
         sections.append(f"## Results\n\n| Validation data | Metric | Score | Signature |\n|---|---|---|---|\n{rows}")
     else:
         sections.append("## Results\n\nThis model has not been evaluated.\n")
-    reach = f"It reads at most {config.window} earlier sentences, and no later ones." if reads_context(config) else None
-    listed = [reach or "It translates each sentence on its own.", *LIMITS, *map(plain, limits)]
-    sections.append("## Limits\n\n" + "".join(f"- {limit}\n" for limit in listed))
+    sections.append("## Limits\n\n" + "".join(f"- {limit}\n" for limit in [*own_limits, *map(plain, limits)]))
     if recipe:
-        sections.append(recipe_section(recipe))
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", recipe))])
+        sections.append(f"## Recipe\n\n{fence}yaml\n{recipe}{fence}\n")
     model.model_card = f"---\n{header.to_yaml()}\n---\n\n" + "\n".join(sections)
     model.trained_since_card = False
 
 
+def _about_translation(config: Any) -> tuple[str, list[str]]:
+    """What the model is, and its limits."""
+    sources, targets = (plain(", ".join(config.languages(side))) for side in ("source", "target"))
+    direction = f" from {sources} to {targets}" if targets else ""
+    reach = f"It reads at most {config.window} earlier sentences, and no later ones." if reads_context(config) else None
+    return f"{config.card_title} for translation{direction}", [
+        reach or "It translates each sentence on its own.",
+        "A translation can be fluent and wrong. Have a person check what matters.",
+        "The model knows the domains and carries the biases of its training text.",
+    ]
+
+
+def _about_language_model(config: Any) -> tuple[str, list[str]]:
+    is_gated = config.highway_form and config.highway_layers != [] and config.highway_sublayers
+    gates = f"{config.highway_activation} highway gates (`{config.highway_form}`)" if is_gated else "no highway gates"
+    return f"{config.unit}-level {_BACKBONES[config.backbone]} language model that has {gates}", [
+        f"It attends to at most {config.segment_length + config.memory_length * config.has_memory:,} {config.unit}s.",
+        "It continues text. It follows no instructions, and what it writes can be false.",
+        "It knows the domains and carries the biases of its training text, and may repeat passages of it.",
+    ]
+
+
 def _result_row(corpus: str, metric: str, result: dict[str, Any]) -> str:
     signature = result.get("signatures", {}).get(metric, "")
-    return f"| {plain(corpus)} | {METRICS[metric]} | {result[metric]:.2f} | {plain(signature)} |\n"
-
-
-def recipe_section(recipe: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", recipe))])
-    return f"## Recipe\n\n{fence}yaml\n{recipe}{fence}\n"
+    digits = 3 if metric in ("perplexity", "bits_per_character") else 2
+    return f"| {plain(corpus)} | {METRICS[metric]} | {result[metric]:.{digits}f} | {plain(signature)} |\n"
 
 
 def public_recipe(recipe: str) -> str:
@@ -103,13 +116,5 @@ def public_recipe(recipe: str) -> str:
 
 
 def _license_of(name: str) -> str | None:
-    text = read_card(name)
-    try:
-        found = (
-            ModelCard(text, ignore_metadata_errors=True).data.get("license")
-            if text and text.startswith("---")
-            else None
-        )
-    except (ValueError, yaml.YAMLError):
-        return None
+    found = header_of(read_card(name) or "").get("license")
     return found if isinstance(found, str) else None

@@ -7,11 +7,9 @@ from pathlib import Path
 from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalTokenNotFoundError, OfflineModeIsEnabled
 from huggingface_hub.utils import httpx
 
-from ..backbones.loading import load_pretrained
+from ..backbones.loading import is_language_model, load_pretrained
 from ..bundled.context_weights import read_header
 from ..errors import InputError
-from ..language_modeling.command import is_language_model
-from ..language_modeling.loading import load_language_model
 from .upload import CONTEXT_FILE, upload_checkpoint
 
 
@@ -19,7 +17,7 @@ def push_folder(folder: Path, repo_id: str, private: bool | None = None, revisio
     """Check that the model loads, upload it with its card, and return the commit's address."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    (load_language_model if is_language_model(str(folder)) else load_pretrained)(str(folder))
+    load_pretrained(str(folder), is_language_model(str(folder)))
     if (folder / CONTEXT_FILE).exists():
         read_header(folder / CONTEXT_FILE)
     with hub_errors(repo_id):

@@ -1,21 +1,35 @@
 """A recipe's `training` section as the Trainer's arguments."""
 
-import dataclasses
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import torch
 from pydantic import TypeAdapter, ValidationError
+from transformers import Seq2SeqTrainingArguments
 
 from ..distributed import was_launched
 from ..errors import InputError
-from .recipe import Recipe, refuse_unknown_keys
-from .trainer import TranslationTrainingArguments
+from .recipe import Recipe, refuse_unknown_keys, settings_of
 
 CHECKPOINTS = "checkpoints"
 _PLAIN_TYPES = (bool, int, float, int | None, float | None, bool | None)
 
 
-def training_arguments(recipe: Recipe, metric: str, section: str = "training") -> TranslationTrainingArguments:
+def _option(default: Any, help: str) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass
+class RecipeArguments(Seq2SeqTrainingArguments):
+    batch_tokens: int | None = _option(None, "Padded tokens a side in a batch. Replaces per_device_train_batch_size.")
+    distillation: float = _option(0.0, "Weight of the divergence from what the model predicts without context.")
+    frozen_int8: bool = _option(False, "On a CPU, multiply by the weights of a frozen backbone in 8 bits.")
+    early_stopping_patience: int | None = _option(None, "Stop after so many validations with no improvement.")
+    average_checkpoints: int = _option(1, "The final model is the mean of so many last checkpoints.")
+    adapter_strength: float = _option(1.0, "The final model keeps this share of what its adapters have learnt.")
+
+
+def training_arguments(recipe: Any, metric: str, section: str = "training") -> RecipeArguments:
     """`metric` picks the best checkpoint unless the recipe names another. `section` is for messages."""
     settings = recipe.training
     fixed: dict[str, Any] = {"output_dir": str(recipe.output_dir / CHECKPOINTS), "seed": recipe.seed}
@@ -71,10 +85,8 @@ def training_arguments(recipe: Recipe, metric: str, section: str = "training") -
         defaults |= {"metric_for_best_model": metric, "load_best_model_at_end": not averages}
         defaults["save_strategy"] = settings.get("eval_strategy", defaults["eval_strategy"])
         defaults["save_steps"] = settings.get("eval_steps", settings.get("logging_steps", 500))
-    try:
-        return TranslationTrainingArguments(**defaults | settings | fixed)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{section}: {error}") from None
+    with settings_of(section):
+        return RecipeArguments(**defaults | settings | fixed)
 
 
 def _computes_in_bf16(on_cpu: bool) -> bool:
@@ -90,9 +102,8 @@ def _check_keys(settings: dict[str, Any], fixed: dict[str, Any], section: str) -
     if key := next((key for key in settings if key in fixed), None):
         advice = f"Set {key} at the top level of the recipe." if key in Recipe.model_fields else "Leave it out."
         raise InputError(f"{section}.{key} cannot be set. {advice}")
-    known = [field.name for field in dataclasses.fields(TranslationTrainingArguments) if field.name not in fixed]
-    refuse_unknown_keys(settings, known, f"{section}: ")
-    types: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(TranslationTrainingArguments)}
+    types: dict[str, Any] = {each.name: each.type for each in fields(RecipeArguments) if each.name not in fixed}
+    refuse_unknown_keys(settings, types, f"{section}: ")
     for name, value in settings.items():
         if types[name] in _PLAIN_TYPES:
             try:

@@ -16,12 +16,12 @@ from ..models.graph.configuration_graph import GraphSeq2SeqConfig
 from ..models.graph.conllu_parses import treebank
 from ..models.graph.graph_inputs import open_parser
 from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
-from .recipe import Recipe
+from .recipe import TranslationRecipe
 
 logger = logging.getLogger(__name__)
 
 
-def check_graph_inputs(recipe: Recipe, corpora: Iterable[Corpus]) -> None:
+def check_graph_inputs(recipe: TranslationRecipe, corpora: Iterable[Corpus]) -> None:
     """Try the parser, the parses and the word vectors."""
     if recipe.model.backbone is None:
         config = _new_config(recipe)
@@ -34,7 +34,9 @@ def check_graph_inputs(recipe: Recipe, corpora: Iterable[Corpus]) -> None:
             require_parses(parser, corpus)
 
 
-def new_graph_model(recipe: Recipe, tokenizer: PreTrainedTokenizerBase) -> GraphSeq2SeqForConditionalGeneration:
+def new_graph_model(
+    recipe: TranslationRecipe, tokenizer: PreTrainedTokenizerBase
+) -> GraphSeq2SeqForConditionalGeneration:
     model = GraphSeq2SeqForConditionalGeneration(_new_config(recipe, vocab_size=len(tokenizer)))
     if path := recipe.model.word_vectors:
         logger.info(f"{path} has vectors for {load_word_vectors(model, tokenizer, path)} of {len(tokenizer)} tokens.")
@@ -42,7 +44,7 @@ def new_graph_model(recipe: Recipe, tokenizer: PreTrainedTokenizerBase) -> Graph
 
 
 def loaded_graph_model(
-    recipe: Recipe, name: str
+    recipe: TranslationRecipe, name: str
 ) -> tuple[GraphSeq2SeqForConditionalGeneration, PreTrainedTokenizerBase]:
     loaded, tokenizer = load_pretrained(name)
     if not isinstance(loaded, GraphSeq2SeqForConditionalGeneration):
@@ -58,7 +60,7 @@ def loaded_graph_model(
     return model, tokenizer
 
 
-def _new_config(recipe: Recipe, **more: Any) -> GraphSeq2SeqConfig:
+def _new_config(recipe: TranslationRecipe, **more: Any) -> GraphSeq2SeqConfig:
     section, ((source, _),) = recipe.model, recipe.directions()
     # The default spaCy pipeline would not label arcs as the files do.
     parses = {"parser": None, "parses": recipe.data.parses} if recipe.data.parses else {}

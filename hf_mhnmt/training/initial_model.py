@@ -1,12 +1,10 @@
 """The model that a recipe starts from."""
 
 import dataclasses
-import json
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
-from huggingface_hub.errors import StrictDataclassError
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from ..atomic import new_folder
@@ -25,28 +23,27 @@ from ..models.transformer.growth import grown
 from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
 from .arguments import CHECKPOINTS
 from .graph_model import loaded_graph_model, new_graph_model
-from .recipe import ModelSection, Recipe, refuse_unknown_keys
+from .recipe import ModelSection, TranslationRecipe, field_names, refuse_unknown_keys, settings_of
+from .resuming import settings_of_stopped_run
 from .weights import finished_checkpoints
 
 PAPER_FORM = {field.name: field.default for field in dataclasses.fields(MultiHopConfig) if field.name in LIGHT_FORM}
 UNFROZEN_CONTEXT_DROPOUT = 0.2
 
 
-def check_model_settings(recipe: Recipe) -> None:
+def check_model_settings(recipe: TranslationRecipe) -> None:
     section = recipe.model
     config_class = ARCHITECTURES[section.architecture].config_class
-    refuse_unknown_keys(section.config, [field.name for field in dataclasses.fields(config_class)], "model.config: ")
+    refuse_unknown_keys(section.config, field_names(config_class), "model.config: ")
     if "vocab_size" in section.config:
         raise InputError("model.config.vocab_size follows the tokenizer. For a new vocabulary, set model.vocab_size.")
     if named := [name for name in section.config if name.endswith(("_lang", "_langs"))]:
         raise InputError(f"model.config.{named[0]} follows the recipe's and its corpora's source_lang and target_lang.")
-    try:
+    with settings_of("model.config"):
         config_class.from_preset(section.preset, **section.config)
-    except (ValueError, TypeError, StrictDataclassError) as error:
-        raise InputError(f"model.config: {' '.join(str(error).split())}") from None
 
 
-def check_backbone(recipe: Recipe) -> None:
+def check_backbone(recipe: TranslationRecipe) -> None:
     """Try the backbone before anything in the output folder is replaced."""
     if (name := recipe.model.backbone) is None:
         return
@@ -58,7 +55,7 @@ def check_backbone(recipe: Recipe) -> None:
 
 
 def initial_model(
-    recipe: Recipe, backbone: str | None, corpora: Sequence[Corpus]
+    recipe: TranslationRecipe, backbone: str | None, corpora: Sequence[Corpus]
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """The model, set up for the recipe's directions, and its tokenizer."""
     if recipe.model.architecture != "graph":
@@ -77,7 +74,7 @@ def initial_model(
 
 
 def _stack_model(
-    recipe: Recipe, backbone: str | None, corpora: Sequence[Corpus]
+    recipe: TranslationRecipe, backbone: str | None, corpora: Sequence[Corpus]
 ) -> tuple[TransformerForConditionalGeneration, PreTrainedTokenizerBase]:
     section, directions = recipe.model, recipe.directions()
     sides = {
@@ -88,7 +85,8 @@ def _stack_model(
     if backbone is None:
         tokenizer = _new_tokenizer(recipe, corpora)
         model_class = ARCHITECTURES[section.architecture]
-        settings = _settings_of_stopped_run(recipe) | section.config | several | {"vocab_size": len(tokenizer)}
+        stored = settings_of_stopped_run(finished_checkpoints(recipe.output_dir / CHECKPOINTS))
+        settings = stored | section.config | several | {"vocab_size": len(tokenizer)}
         model = model_class(model_class.config_class.from_preset(section.preset, **settings))
     else:
         model, tokenizer = load_into_stack(backbone)
@@ -104,15 +102,7 @@ def _stack_model(
     return model, tokenizer
 
 
-def _settings_of_stopped_run(recipe: Recipe) -> dict[str, bool]:
-    """A run goes on with the gates that its checkpoints have, whatever the default is."""
-    if not (checkpoints := finished_checkpoints(recipe.output_dir / CHECKPOINTS)):
-        return {}
-    stored = json.loads((checkpoints[-1] / "config.json").read_bytes())
-    return {"highway_identity_start": stored["highway_identity_start"]}
-
-
-def _new_tokenizer(recipe: Recipe, corpora: Sequence[Corpus]) -> PreTrainedTokenizerBase:
+def _new_tokenizer(recipe: TranslationRecipe, corpora: Sequence[Corpus]) -> PreTrainedTokenizerBase:
     """Trained once and kept, so that every process, and a resumed run, has the same."""
     folder = recipe.output_dir / CHECKPOINTS / "_tokenizer"  # the Trainer does not push names that start with _
 

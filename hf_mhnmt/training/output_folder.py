@@ -10,9 +10,8 @@ from pathlib import Path
 from ..atomic import require_empty, write_file
 from ..errors import InputError
 from ..hub.card import public_recipe
-from ..language_modeling.recipe import LanguageModelRecipe
 from .arguments import CHECKPOINTS
-from .recipe import Recipe
+from .recipe import RECORD_HEADER, Recipe
 from .weights import finished_checkpoints
 
 RECIPE_FILE = "recipe.yaml"
@@ -23,7 +22,7 @@ def is_finished(folder: Path) -> bool:
     return (folder / "config.json").exists()
 
 
-def check_folder(recipe: Recipe | LanguageModelRecipe) -> bool:
+def check_folder(recipe: Recipe) -> bool:
     """Whether the run continues one that was stopped. Refuses a folder that holds anything else, unless asked."""
     folder = recipe.output_dir
     if not _holds_a_run(folder):
@@ -41,7 +40,7 @@ def check_folder(recipe: Recipe | LanguageModelRecipe) -> bool:
     return True
 
 
-def start_folder(recipe: Recipe | LanguageModelRecipe, resumes: bool) -> None:
+def start_folder(recipe: Recipe, resumes: bool) -> None:
     folder = recipe.output_dir
     if not resumes and _holds_a_run(folder):
         for stale in (CHECKPOINTS, SENTENCE_MODEL):
@@ -51,11 +50,11 @@ def start_folder(recipe: Recipe | LanguageModelRecipe, resumes: bool) -> None:
     write_file(folder / RECIPE_FILE, _record(recipe).encode())
 
 
-def _record(recipe: Recipe | LanguageModelRecipe) -> str:
+def _record(recipe: Recipe) -> str:
     """The folder may be shared, so paths are cut to their last parts. The checksum still tells two recipes apart."""
     whole = recipe.to_yaml()
     checksum = hashlib.sha256(whole.encode()).hexdigest()[:12]
-    return f"{Recipe.RECORD_HEADER}# Paths are cut to their last parts. Checksum: {checksum}\n{public_recipe(whole)}"
+    return f"{RECORD_HEADER}# Paths are cut to their last parts. Checksum: {checksum}\n{public_recipe(whole)}"
 
 
 @contextmanager
@@ -73,7 +72,7 @@ def final_files(folder: Path) -> Iterator[Path]:
 def _holds_a_run(folder: Path) -> bool:
     """A recipe that the user keeps in the folder is not the record of a run."""
     record = folder / RECIPE_FILE
-    return record.is_file() and record.read_bytes().startswith(Recipe.RECORD_HEADER.encode())
+    return record.is_file() and record.read_bytes().startswith(RECORD_HEADER.encode())
 
 
 def _has_progress(folder: Path) -> bool:

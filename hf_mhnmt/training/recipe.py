@@ -4,18 +4,28 @@ import dataclasses
 import difflib
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
+from huggingface_hub.errors import StrictDataclassError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
 
 from ..corpora.readers.objects import HUB_PREFIX
+from ..corpora.running_text.reading import Unit, split_part
 from ..errors import InputError
 from ..languages import base_language
+from ..layers.configuration import TransformerConfig
+from ..models.architectures import ARCHITECTURES, LANGUAGE_MODELS
 
 RECIPE_FORMAT_VERSION = 1
+RECORD_HEADER = "# The recipe of the run in this folder, written by mhnmt train.\n"
+
+
+def field_names(dataclass: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(dataclass)]
 
 
 def refuse_unknown_keys(given: Collection[Any], known: Collection[str], where: str = "") -> None:
@@ -24,6 +34,15 @@ def refuse_unknown_keys(given: Collection[Any], known: Collection[str], where: s
             close = difflib.get_close_matches(str(key), known, n=1)
             hint = f"Did you mean {close[0]!r}?" if close else "docs/training.md lists the keys."
             raise InputError(f"{where}unknown key {key!r}. {hint}")
+
+
+@contextmanager
+def settings_of(section: str) -> Iterator[None]:
+    """What a class says against the settings of a section becomes one message that names the section."""
+    try:
+        yield
+    except (ValueError, TypeError, StrictDataclassError) as error:
+        raise InputError(f"{section}: {' '.join(str(error).split())}") from None
 
 
 def _expanded(path: str | Path) -> str:
@@ -42,6 +61,11 @@ def _input_path(path: str, info: ValidationInfo) -> str:
     if found := next((candidate for candidate in candidates if candidate.exists()), None):
         return str(found.resolve())
     raise ValueError(f"there is no file {expanded}")
+
+
+def _text_path(name: str, info: ValidationInfo) -> str:
+    file, part = split_part(name)
+    return f"{_input_path(file, info)}:{part}" if part else _input_path(file, info)
 
 
 def _language(code: str) -> str:
@@ -63,7 +87,16 @@ class Section(BaseModel):
         return data
 
 
-class CorpusSection(Section):
+class FileSection(Section):
+    """A path alone stands for the whole section."""
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_path(cls, data: Any, handler: Any) -> Any:
+        return handler({"path": data} if isinstance(data, str) else data)
+
+
+class CorpusSection(FileSection):
     path: InputPath
     reference: InputPath | None = None
     document_ids: InputPath | None = None
@@ -76,11 +109,6 @@ class CorpusSection(Section):
     distractors: bool = False
     weight: float = Field(default=1.0, ge=0)
     contrast_weight: float | None = Field(default=None, ge=0)
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _from_path(cls, data: Any, handler: Any) -> Any:
-        return handler({"path": data} if isinstance(data, str) else data)
 
     def files(self) -> tuple[str | None, ...]:
         return self.path, self.reference, self.document_ids, self.encoding
@@ -111,7 +139,7 @@ class DataSection(Section):
 
 
 class ModelSection(Section):
-    architecture: Literal["transformer", "multihop", "highway", "clsr", "graph"] = "transformer"
+    architecture: Literal[*ARCHITECTURES] = "transformer"  # type: ignore[valid-type]
     backbone: Annotated[str, AfterValidator(_expanded)] | None = None
     preset: Literal["tiny", "base", "big"] = "base"
     vocab_size: int = Field(default=8000, ge=300)
@@ -158,21 +186,33 @@ class CardSection(Section):
 
 
 class Recipe(Section):
-    RECORD_HEADER: ClassVar[str] = "# The recipe of the run in this folder, written by mhnmt train.\n"
+    """What the recipes of all tasks have. Each adds its languages, its `model` and its `data`."""
 
     format_version: int = Field(default=RECIPE_FORMAT_VERSION, le=RECIPE_FORMAT_VERSION)
     output_dir: Folder
     resume: bool = False
     overwrite: bool = False
     seed: int = Field(default=42, ge=0)
+    training: dict[str, Any] = {}
+    card: CardSection = CardSection()
+
+    def to_yaml(self) -> str:
+        """What was set. A stopped run is known by this text, so the order of the keys is fixed."""
+        last = {"training", "card"}
+        settings: dict[str, Any] = {"format_version": self.format_version}
+        settings |= self.model_dump(mode="json", exclude={"resume", "overwrite", *last}, exclude_defaults=True)
+        settings |= self.model_dump(mode="json", include=last, exclude_defaults=True)
+        settings["output_dir"] = str(self.output_dir.resolve())
+        return RECORD_HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+
+
+class TranslationRecipe(Recipe):
     source_lang: LanguageCode = "en"
     target_lang: LanguageCode | None = None
     model: ModelSection = ModelSection()
     data: DataSection
     drafts: DraftSection = DraftSection()
     sentence_training: dict[str, Any] | None = None
-    training: dict[str, Any] = {}
-    card: CardSection = CardSection()
 
     @model_validator(mode="after")
     def _sentence_keys_need_a_sentence_stage(self) -> Self:
@@ -216,14 +256,11 @@ class Recipe(Section):
         model = self.model
         return model.architecture == "multihop" and (model.backbone is None or self.sentence_training is not None)
 
-    def sentence_stage(self, output_dir: Path) -> "Recipe | None":
+    def sentence_stage(self, output_dir: Path) -> Self | None:
         """The recipe of the sentence-level model that a multi-hop model is built on, if that is to be trained too."""
-        from ..layers.configuration import TransformerConfig
-
         if not self._has_sentence_stage():
             return None
-        shared = {field.name for field in dataclasses.fields(TransformerConfig)}
-        config = {name: value for name, value in self.model.config.items() if name in shared}
+        config = {name: value for name, value in self.model.config.items() if name in field_names(TransformerConfig)}
         plain: dict[str, Any] = {"architecture": "transformer", "config": config}
         plain |= dict.fromkeys(("form", "context_preset", "freeze_backbone"))
         own = {"distillation": 0.0, "push_to_hub": False}
@@ -238,9 +275,35 @@ class Recipe(Section):
         }
         return self.model_copy(update=changes)
 
-    def to_yaml(self) -> str:
-        """What was set."""
-        settings = self.model_dump(mode="json", exclude={"resume", "overwrite"}, exclude_defaults=True)
-        settings = {"format_version": self.format_version} | settings
-        settings["output_dir"] = str(self.output_dir.resolve())
-        return self.RECORD_HEADER + yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+
+class TextSection(FileSection):
+    path: Annotated[str, AfterValidator(_text_path)]
+    encoding: str | None = None
+
+
+class TextsSection(Section):
+    unit: Unit
+    train: Annotated[list[TextSection], _ONE_OR_A_LIST] = Field(min_length=1)
+    validation: Annotated[list[TextSection], _ONE_OR_A_LIST] = []
+
+
+class LanguageModelSection(Section):
+    architecture: Literal[*LANGUAGE_MODELS]  # type: ignore[valid-type]
+    vocab_size: int | None = Field(default=None, ge=3)
+    attention: Literal["sdpa", "eager"] = "sdpa"
+    config: dict[str, Any] = {}
+    inference_config: dict[str, Any] = {}
+
+
+class LanguageModelRecipe(Recipe):
+    """docs/language-models.md describes each key."""
+
+    language: LanguageCode | None = None
+    model: LanguageModelSection
+    data: TextsSection
+
+    @model_validator(mode="after")
+    def _bytes_are_fixed(self) -> Self:
+        if self.data.unit == "byte" and self.model.vocab_size:
+            raise ValueError("a byte-level model has all 256 bytes, so it takes no model.vocab_size")
+        return self

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import glom
 import yaml
 from pydantic import ValidationError
 
 from ..documents.encodings import decode
 from ..errors import InputError
-from ..language_modeling.recipe import ARCHITECTURE, LanguageModelRecipe
-from .recipe import Recipe
+from ..models.architectures import LANGUAGE_MODELS
+from .recipe import LanguageModelRecipe, TranslationRecipe
 
 
 class _Loader(yaml.SafeLoader):
@@ -29,7 +30,7 @@ _Loader.add_implicit_resolver(
 )
 
 
-def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe | LanguageModelRecipe:
+def load_recipe(path: Path, overrides: Sequence[str] = ()) -> TranslationRecipe | LanguageModelRecipe:
     """Read a recipe, apply `dotted.key=value` overrides, and check it."""
     try:
         settings = yaml.load(decode(path.read_bytes(), str(path)).text, _Loader)
@@ -44,9 +45,9 @@ def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe | LanguageM
     for override in overrides:
         _apply(settings, override)
     model = settings.get("model")
-    is_language_model = isinstance(model, dict) and model.get("architecture") == ARCHITECTURE
+    is_language_model = isinstance(model, dict) and str(model.get("architecture")) in LANGUAGE_MODELS
     try:
-        kind = LanguageModelRecipe if is_language_model else Recipe
+        kind = LanguageModelRecipe if is_language_model else TranslationRecipe
         return kind.model_validate(settings, context={"folder": path.parent})
     except ValidationError as error:
         first = error.errors()[0]
@@ -58,12 +59,8 @@ def _apply(settings: Any, override: str) -> None:
     key, equals, value = override.partition("=")
     if not key or not equals:
         raise InputError(f"{override!r} is not an override. Write it as dotted.key=value.")
-    *parents, last = key.split(".")
     try:
-        for name in parents:
-            settings = settings[int(name)] if isinstance(settings, list) else settings.setdefault(name, {})
-        # A folder named 2024 is still a folder.
-        parsed = value if last.endswith("_dir") else yaml.load(value, _Loader)
-        settings[int(last) if isinstance(settings, list) else last] = parsed
-    except (AttributeError, IndexError, TypeError, ValueError, yaml.YAMLError):
+        parsed = value if key.endswith("_dir") else yaml.load(value, _Loader)  # a folder named 2024 is still a folder
+        glom.assign(settings, key, glom.Val(parsed), missing=dict)
+    except (glom.GlomError, ValueError, yaml.YAMLError):
         raise InputError(f"Cannot apply the override {override!r}: the recipe has no such place or value.") from None

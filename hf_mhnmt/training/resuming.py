@@ -1,6 +1,7 @@
 """Train from the start, or go on from the last checkpoint of a stopped run."""
 
 import dataclasses
+import json
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +12,14 @@ from transformers import Trainer, TrainerCallback, TrainerState
 from .weights import load_average
 
 logger = logging.getLogger(__name__)
+
+
+def settings_of_stopped_run(checkpoints: Sequence[Path]) -> dict[str, bool]:
+    """A run goes on with the gates that its checkpoints have, whatever the default is."""
+    if not checkpoints:
+        return {}
+    stored = json.loads((checkpoints[-1] / "config.json").read_bytes())
+    return {"highway_identity_start": stored["highway_identity_start"]}
 
 
 def save_state(state: TrainerState, folder: Path) -> None:

@@ -1,42 +1,63 @@
-"""`Seq2SeqTrainer` with token-budget batches, validation by translating, and a pull towards the backbone."""
+"""The trainers of the two tasks, over what they share."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
-from transformers import Seq2SeqTrainer, Seq2SeqTrainingArguments, TrainerCallback
+from transformers import Seq2SeqTrainer, TrainerCallback
 
+from ..atomic import write_file
 from ..corpora.sampler import TokenBatchSampler
-from ..decoding.packed_model import can_pack
 from ..layers.loss import IGNORED
-from ..models.graph.modeling_graph import GraphSeq2SeqForConditionalGeneration
-from .cpu_steps import projected_loss, quick_layers
-from .frozen_pass import FrozenPass, has_frozen_backbone
+from .arguments import RecipeArguments
+from .cpu import Engine, engine_for
 from .score_rate import slow_down_scores
 from .weights import whole_model
 
+Score = Callable[[Any], dict[str, float]]
 
-def _option(default: Any, help: str) -> Any:
-    return field(default=default, metadata={"help": help})
+
+class RecipeTrainer(Seq2SeqTrainer):
+    """Args:
+    score: Is given the model at each evaluation, and returns metrics.
+    engine: Computes the steps. By default it is the quickest that suits the model and the device.
+    """
+
+    args: RecipeArguments
+
+    def __init__(self, *args: Any, score: Score = lambda _: {}, engine: Engine | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.score = score
+        self.engine = engine or engine_for(self)
+        self.add_callback(self.engine)
+        self.model.config.use_cache = True  # the Trainer turns it off, and checkpoints would keep that
+
+    def training_step(self, model: nn.Module, *args: Any, **kwargs: Any) -> Tensor:
+        with self.engine.step(model):
+            return super().training_step(model, *args, **kwargs)
+
+    def _scores(self, prefix: str) -> dict[str, float]:
+        return {f"{prefix}_{name}": value for name, value in self.score(whole_model(self.model)).items()}
+
+    def _loader(self, **batching: Any) -> DataLoader[Any]:
+        loader = DataLoader(
+            self.train_dataset,
+            num_workers=self.args.dataloader_num_workers,
+            pin_memory=self.args.dataloader_pin_memory,
+            generator=torch.Generator(),  # or starting an epoch would draw from the generator that dropout uses
+            **batching,
+        )
+        return self.accelerator.prepare(loader)
 
 
 def _trainable(loss: Tensor) -> Tensor:
     """A batch may have no context for any trained weight to read, and must still go through the backward pass."""
     return loss.requires_grad_()
-
-
-@dataclass
-class TranslationTrainingArguments(Seq2SeqTrainingArguments):
-    batch_tokens: int | None = _option(None, "Padded tokens a side in a batch. Replaces per_device_train_batch_size.")
-    distillation: float = _option(0.0, "Weight of the divergence from what the model predicts without context.")
-    frozen_int8: bool = _option(False, "On a CPU, multiply by the weights of a frozen backbone in 8 bits.")
-    early_stopping_patience: int | None = _option(None, "Stop after so many validations with no improvement.")
-    average_checkpoints: int = _option(1, "The final model is the mean of so many last checkpoints.")
-    adapter_strength: float = _option(1.0, "The final model keeps this share of what its adapters have learnt.")
 
 
 @dataclass
@@ -49,36 +70,8 @@ class _SetEpoch(TrainerCallback):
         self.sampler.set_epoch(int(state.epoch or 0))
 
 
-class _KeepFrozenPass(TrainerCallback):
-    def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        self.loss = FrozenPass(kwargs["model"], args.distillation, args.frozen_int8)
-
-    def on_save(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        # A run that resumes from here starts with none, and states computed in another batch round differently.
-        self.loss.frozen.known.clear()
-
-
-class TranslationTrainer(Seq2SeqTrainer):
-    """Trains on a data set of tokenised windows with a `length` column.
-
-    `score` is given the model at each evaluation, and returns more metrics.
-    """
-
-    args: TranslationTrainingArguments
-
-    def __init__(self, *args: Any, score: Callable[[Any], dict[str, float]] | None = None, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.score = score
-        self.model.config.use_cache = True  # the Trainer turns it off, and checkpoints would keep that
-        is_graph = type(self.model) is GraphSeq2SeqForConditionalGeneration
-        self._is_plain_on_cpu = (
-            self.args.device.type == "cpu" and (is_graph or can_pack(self.model)) and self.model.dtype == torch.float32
-        )
-        self._frozen: _KeepFrozenPass | None = None
-        is_alone = self.accelerator.num_processes == 1 and not (self.label_smoother or self.compute_loss_func)
-        if self._is_plain_on_cpu and is_alone and not is_graph and has_frozen_backbone(self.model):
-            self._frozen = _KeepFrozenPass()
-            self.add_callback(self._frozen)
+class TranslationTrainer(RecipeTrainer):
+    """Trains on tokenised windows with a `length` column, in batches by tokens, with a pull towards the backbone."""
 
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
         is_new = self.optimizer is None
@@ -86,10 +79,6 @@ class TranslationTrainer(Seq2SeqTrainer):
         if is_new:
             slow_down_scores(optimizer, self.model)
         return optimizer
-
-    def training_step(self, model: nn.Module, *args: Any, **kwargs: Any) -> Tensor:
-        with quick_layers(model) if self._is_plain_on_cpu and not self._frozen else nullcontext():
-            return super().training_step(model, *args, **kwargs)
 
     def get_train_dataloader(self) -> DataLoader[Any]:
         args = self.args
@@ -99,21 +88,11 @@ class TranslationTrainer(Seq2SeqTrainer):
         sampler = TokenBatchSampler(lengths, args.batch_tokens, args.seed)
         self.remove_callback(_SetEpoch)
         self.add_callback(_SetEpoch(sampler))
-        loader = DataLoader(
-            self.train_dataset,
-            batch_sampler=sampler,
-            collate_fn=self.data_collator,
-            num_workers=args.dataloader_num_workers,
-            pin_memory=args.dataloader_pin_memory,
-            generator=torch.Generator(),  # or starting an epoch would draw from the generator that dropout uses
-        )
-        return self.accelerator.prepare(loader)
+        return self._loader(batch_sampler=sampler, collate_fn=self.data_collator)
 
     def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
         output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
-        if self.score is not None:
-            scores = self.score(whole_model(self.model))
-            output.metrics.update({f"{metric_key_prefix}_{name}": value for name, value in scores.items()})
+        output.metrics.update(self._scores(metric_key_prefix))
         return output
 
     def compute_loss(
@@ -123,13 +102,12 @@ class TranslationTrainer(Seq2SeqTrainer):
         return_outputs: bool = False,
         num_items_in_batch: Tensor | None = None,
     ) -> Any:
-        if self._frozen and model.training and not return_outputs:
-            with torch.autocast("cpu", enabled=False):
-                return _trainable(self._frozen.loss(inputs, num_items_in_batch))
+        if model.training and not return_outputs and (loss := self.engine.loss(inputs, num_items_in_batch)) is not None:
+            return _trainable(loss)
         teacher = self._backbone_logits(model, inputs) if self.args.distillation and model.training else None
         needs_logits = teacher is not None or self.label_smoother or self.compute_loss_func
-        if model.training and self._is_plain_on_cpu and not needs_logits:
-            inputs = inputs | {"_projected_loss": projected_loss}
+        if model.training and not needs_logits:
+            inputs = self.engine.inputs_without_logits(inputs)
         loss, outputs = super().compute_loss(model, inputs, True, num_items_in_batch)
         if teacher is not None:
             real = inputs["labels"] != IGNORED
@@ -149,3 +127,47 @@ class TranslationTrainer(Seq2SeqTrainer):
             return model.eval()(**sentence, decoder_input_ids=decoder_input_ids, use_cache=False).logits
         finally:
             model.train()
+
+
+class LanguageModelTrainer(RecipeTrainer):
+    """Trains on `Segments` in order, with a stream for each row of each process's batch and a memory between them."""
+
+    memory: tuple[Tensor, ...] | None = None
+
+    def get_train_dataloader(self) -> DataLoader[Any]:
+        return self._loader(batch_size=self.args.train_batch_size)
+
+    def compute_loss(
+        self,
+        model: nn.Module,
+        inputs: dict[str, Tensor],
+        return_outputs: bool = False,
+        num_items_in_batch: Tensor | None = None,
+    ) -> Any:
+        memory = self.memory if inputs.pop("continues")[0] else None
+        given = {**inputs, "memory": memory, "use_memory": True}
+        loss, outputs = super().compute_loss(model, given, True, num_items_in_batch)
+        self.memory = outputs.get("memory")
+        return (loss, outputs) if return_outputs else loss
+
+    def evaluate(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> dict[str, float]:
+        metrics = self._scores(metric_key_prefix)
+        self.log(metrics)
+        self.control: Any = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        return metrics
+
+    def save_model(self, output_dir: str | None = None, *args: Any, **kwargs: Any) -> None:
+        """The memory is saved too: earlier weights made it, so a resumed run could not compute it again."""
+        if output_dir is not None and self.memory is not None:
+            write_file(self._memory_file(output_dir), save({"memory": torch.stack(self.memory)}))
+        super().save_model(output_dir, *args, **kwargs)
+
+    def train(self, resume_from_checkpoint: str | None = None, **kwargs: Any) -> Any:
+        if resume_from_checkpoint and (path := self._memory_file(resume_from_checkpoint)).exists():
+            memory = load_file(path)["memory"]  # [layers, b, positions, d]
+            if self.model.config.has_memory and memory.shape[1] == self.args.train_batch_size:  # the recipe may change
+                self.memory = tuple(memory.to(self.args.device))
+        return super().train(resume_from_checkpoint, **kwargs)
+
+    def _memory_file(self, checkpoint: str) -> Path:
+        return Path(checkpoint, f"memory-{self.args.process_index}.safetensors")

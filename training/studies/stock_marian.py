@@ -19,7 +19,7 @@ from hf_mhnmt import prepare_dataset
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.training.arguments import training_arguments
 from hf_mhnmt.training.initial_model import initial_model
-from hf_mhnmt.training.recipe import Recipe
+from hf_mhnmt.training.recipe import TranslationRecipe
 
 SHARED = ("vocab_size", "d_model", "activation_function", "scale_embedding")
 SHARED_ENDINGS = ("_layers", "_ffn_dim", "_attention_heads", "dropout", "_token_id")
@@ -43,7 +43,7 @@ class _Trainer(Seq2SeqTrainer):
             self.label_smoother = smoother
 
 
-def train_stock_marian(recipe: Recipe) -> None:
+def train_stock_marian(recipe: TranslationRecipe) -> None:
     (train,), (validation,), languages = recipe.data.train, recipe.data.validation, recipe.directions()[0]
     set_seed(recipe.seed)
     ours, tokenizer = initial_model(recipe, None, [Corpus(train.path, *languages)])

@@ -11,15 +11,15 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..decoding.attending import Layout, Memory
-from ..decoding.packed_layer import SOURCE
-from ..decoding.packed_model import PackedModel, PackedStack, Reading, can_pack
-from ..decoding.scopes import WholeSentences
-from ..decoding.sentence_states import Pair, SentenceStates, decoder_inputs, languages_of
-from ..layers.loss import IGNORED
-from ..portable.batching import Example, unpad_batch
-from .cpu_steps import Targets, loss_of_rows
+from ...decoding.attending import Layout, Memory
+from ...decoding.packed_layer import SOURCE
+from ...decoding.packed_model import PackedModel, PackedStack, Reading, can_pack
+from ...decoding.scopes import WholeSentences
+from ...decoding.sentence_states import Pair, SentenceStates, decoder_inputs, languages_of
+from ...layers.loss import IGNORED
+from ...portable.batching import Example, unpad_batch
 from .frozen_products import FrozenProducts
+from .steps import Targets, loss_of_rows
 
 MOST_BYTES = 4 * 2**30
 

@@ -10,8 +10,8 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from ..corpora.readers.lines import TextFile, check_expansion, open_bytes
-from ..errors import InputError
+from ...errors import InputError
+from ..readers.lines import TextFile, check_expansion, open_bytes
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_toke
 from transformers import TokenizersBackend
 from transformers.convert_slow_tokenizer import bytes_to_unicode
 
-from .text import Text, Unit
+from .reading import Text, Unit
 
 LINE_END = "\n"
 PAD = "<pad>"

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from ..decoding.kernels import Product, times_transposed
-from ..layers.loss import IGNORED
+from ...decoding.kernels import Product, times_transposed
+from ...layers.loss import IGNORED
 
 LOGITS_AT_ONCE = 2**21  # 8 MB, which stay in the processor's cache
 

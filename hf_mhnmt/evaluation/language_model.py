@@ -1,7 +1,8 @@
-"""Perplexity and bits per character."""
+"""Perplexity and bits per character of a language model on a text, alone or against a baseline."""
 
 import math
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,40 @@ from torch import nn
 from torch.utils.data import default_collate
 from tqdm import tqdm
 
+from ..corpora.running_text.reading import read_text
+from ..corpora.running_text.segments import Segments
+from ..corpora.running_text.vocabulary import Tokens, encode
 from ..distributed import is_main_process, map_by_length
 from ..errors import InputError
-from ..evaluation.contrastive import paired_p_value
-from .segments import Segments
-from .vocabulary import Tokens
+from .contrastive import paired_p_value
 
-METRICS = {"perplexity": "Perplexity", "bits_per_character": "Bits per character"}
 TOKENS_A_BATCH = 2048
 FEWEST_BLOCKS, MOST_BLOCKS, TOKENS_A_BLOCK = 20, 1000, 200
+
+
+def evaluate_text(
+    models: Sequence[tuple[Any, Any]],
+    name: str,
+    encoding: str | None = None,
+    batch_size: int | None = None,
+    per_block: bool = False,
+) -> dict[str, Any]:
+    """The scores of the first model and tokenizer. A second's go under `baseline`, and a bootstrap under `p_values`."""
+    config, other = models[0][0].config, models[-1][0].config
+    if config.unit != other.unit:
+        raise InputError(f"A {config.unit}-level model cannot be compared with a {other.unit}-level baseline.")
+    text = read_text(name, config.unit, encoding)
+    texts = [encode(text, tokenizer, config.unit) for _, tokenizer in models]
+    if len(models) > 1:
+        _check_comparable(texts[0], texts[1], name)
+    losses, results = [], []
+    for (model, _), tokens in zip(models, texts, strict=True):
+        losses.append(token_losses(model, tokens.ids, batch_size, progress=True))
+        blocks = {"per_sentence": {"loss": block_losses(losses[-1])}} if per_block else {}
+        results.append(summary(losses[-1], tokens, model.config) | blocks)
+    if len(models) == 1:
+        return results[0]
+    return results[0] | {"baseline": results[1], "p_values": {metric_of(config): paired_block_p_value(*losses)}}
 
 
 def metric_of(config: Any) -> str:
@@ -68,7 +94,7 @@ def summary(losses: np.ndarray, tokens: Tokens, config: Any) -> dict[str, Any]:
     }
 
 
-def check_comparable(first: Tokens, second: Tokens, name: str) -> None:
+def _check_comparable(first: Tokens, second: Tokens, name: str) -> None:
     if not np.array_equal(first.unknown, second.unknown):
         raise InputError(
             f"The two models know different tokens of {name} ({first.unknown.sum():,} and {second.unknown.sum():,} are "

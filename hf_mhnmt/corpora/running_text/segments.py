@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from ..layers.loss import IGNORED
+from ...layers.loss import IGNORED
 
 
 class Segments(Dataset[dict[str, Tensor]]):

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..decoding.kernels import Product, product
-from ..decoding.projections import Projection, merged
+from ...decoding.kernels import Product, product
+from ...decoding.projections import Projection, merged
 
 
 class _Prepared:

@@ -1,1 +1,0 @@
-"""Text, vocabularies, training and scoring for the language models."""
