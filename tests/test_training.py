@@ -156,6 +156,33 @@ def test_windows_stay_in_their_document_and_never_show_the_reference_as_the_draf
             assert list(map(codec.decode, row["target_context_ids"])) == expected
 
 
+@pytest.mark.parametrize("target_context", ["drafts", "references"])
+def test_a_model_without_draft_attention_gets_only_the_drafts_that_it_reads(
+    target_context, tokenizer, example_documents, tmp_path
+):
+    asked = set()
+
+    class Listening(DraftStore):
+        def __init__(self):
+            self.path = tmp_path
+
+        def drafts(self, sources):
+            asked.update(sources)
+            return {source: source.upper() for source in sources}
+
+    def rows(**options):
+        config, corpus = multihop(**options).config, Corpus(CORPUS / "train.en-de.jsonl", "en", "de")
+        builder = DatasetBuilder(config, Codec(config, tokenizer), tmp_path, Listening())
+        return builder.build(corpus, Selection(target_context)).to_list()
+
+    found = rows(draft_attention=False)
+    earlier = {pair.source for document in example_documents for pair in document[:-1]}
+    assert asked == (earlier if target_context == "drafts" else set())
+    with_drafts = rows()
+    assert all(row["draft_ids"] for row in with_drafts)
+    assert found == [row | {"draft_ids": []} for row in with_drafts]
+
+
 def test_contrastive_examples_weight_the_words_in_dispute(tokenizer, tmp_path):
     config, corpus = multihop().config, Corpus(CORPUS / "contrastive.en-de.jsonl", "en", "de")
     codec = Codec(config, tokenizer)
@@ -209,6 +236,16 @@ def test_a_bad_recipe_stops_before_any_work(override, message, tmp_path, capsys)
 def test_a_folder_with_files_is_not_overwritten(smoke_transformer, capsys):
     assert main(["train", str(SMOKE), f"output_dir={smoke_transformer}"]) == 2
     assert "not an empty folder" in capsys.readouterr().err
+
+
+def test_an_override_reaches_into_lists_and_makes_the_sections_that_it_needs():
+    path = CORPUS / "train.en-de.jsonl"
+    overrides = [f"data.train=[{{path: '{path}'}}]", "data.train.0.repeat=3", "card.limits=['${price} * 2']"]
+    recipe = load_recipe(SMOKE, overrides)
+    assert (recipe.data.train[0].repeat, recipe.card.limits) == (3, ["${price} * 2"])
+    for override in ("data.train.1.repeat=2", "data.train.first=x", "data.train.0.repeat.times=2", "seed=[1"):
+        with pytest.raises(InputError, match="Cannot apply"):
+            load_recipe(SMOKE, [*overrides, override])
 
 
 def test_yaml_means_what_people_mean(tmp_path):

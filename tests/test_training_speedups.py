@@ -98,6 +98,13 @@ def test_the_frozen_pass_gives_the_models_own_loss_and_gradients(form):
     assert_same_step(model, reference, loss, expected, tolerance=2e-3)  # states are stored in fp16
 
 
+def test_each_kind_of_training_gets_its_engine(tmp_path):
+    arguments = RecipeArguments(tmp_path, use_cpu=True)
+    models = transformer(), graph(), context_weights(), transformer().bfloat16()
+    engines = [type(TranslationTrainer(model, arguments).engine).__name__ for model in models]
+    assert engines == ["_FullTraining", "_FullTraining", "_FrozenBackbone", "Engine"]
+
+
 def test_the_frozen_pass_follows_the_weights_and_computes_a_sentences_states_once():
     model = context_weights(**T5_LIKE)
     frozen_pass, inputs = FrozenPass(model), inputs_for(model)

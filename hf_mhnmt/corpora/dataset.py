@@ -118,6 +118,7 @@ class DatasetBuilder:
         self.cache = cache
         self.drafts = drafts
         self.window = config.window if drafts else 0
+        self.reads_own_draft = bool(drafts) and config.draft_attention
         self.limit = min(limit, config.max_position_embeddings)
         more = dict.fromkeys(codec.language_ids, _NUMBER) | ({"edges": datasets.List(_IDS)} if codec.graphs else {})
         self.schema = datasets.Features(**FEATURES, **more).arrow_schema
@@ -144,7 +145,13 @@ class DatasetBuilder:
         codec = self.codec
         vocabulary = sorted(codec.tokenizer.get_vocab().items())
         probe = [encode(["A probe."]) for encode in (codec.encode_sources, codec.encode_targets)]
-        settings = [self.window, self.limit, self.drafts and self.drafts.path.name, asdict(selection)]
+        settings = [
+            self.window,
+            self.reads_own_draft,
+            self.limit,
+            self.drafts and self.drafts.path.name,
+            asdict(selection),
+        ]
         parts = [CACHE_VERSION, corpus.identity(), vocabulary, probe, codec.language_ids, settings]
         parts += codec.graphs.identity if codec.graphs else []
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
@@ -181,8 +188,8 @@ class DatasetBuilder:
         if self.drafts or self.codec.graphs:
             windows = self._short_enough(windows)
         if self.drafts:
-            drafts = self.drafts.drafts(sources_to_draft(windows))
-        examples = encode_windows(windows, self.codec, drafts)
+            drafts = self.drafts.drafts(sources_to_draft(windows, self.reads_own_draft))
+        examples = encode_windows(windows, self.codec, drafts, self.reads_own_draft)
         rivals = encode_groups(self.codec.encode_targets, [window.incorrect for window in windows])
         for example, incorrect in zip(examples, rivals, strict=True):
             labels = example["labels"]

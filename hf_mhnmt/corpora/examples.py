@@ -8,30 +8,31 @@ from ..portable.sentence_codec import SentenceCodec
 from .windows import Window
 
 
-def sources_to_draft(windows: Sequence[Window]) -> list[str]:
-    """Every window's own sentence, and the context sentences that have no translation."""
-    return [
-        source
-        for window in windows
-        for source in (window.source, *(pair.source for pair in window.context if not pair.target))
-    ]
+def sources_to_draft(windows: Sequence[Window], own: bool = True) -> list[str]:
+    """Every window's `own` sentence, and the context sentences that have no translation."""
+    untranslated = [pair.source for window in windows for pair in window.context if not pair.target]
+    return [window.source for window in windows if own] + untranslated
 
 
 def encode_windows(
-    windows: Sequence[Window], codec: SentenceCodec, drafts: Mapping[str, str] | None
+    windows: Sequence[Window], codec: SentenceCodec, drafts: Mapping[str, str] | None, own: bool = True
 ) -> list[dict[str, Any]]:
-    """The model's inputs and labels. Without `drafts` they are those of a sentence-level model."""
+    """The model's inputs and labels. Without `drafts` they are those of a sentence-level model.
+
+    `own` says whether the model reads the draft of the sentence itself.
+    """
     sources: list[list[str]] = [[] for _ in windows]
     targets = [[window.target] for window in windows]
     if drafts is not None:
         for window, source, target in zip(windows, sources, targets, strict=True):
             source += [pair.source for pair in window.context]
-            target += [drafts[window.source], *(pair.target or drafts[pair.source] for pair in window.context)]
+            target += [drafts[window.source] if own else ""]
+            target += [pair.target or drafts[pair.source] for pair in window.context]
     return [
         {
             **inputs,
             "labels": target[0],
-            "draft_ids": [] if drafts is None else target[1],
+            "draft_ids": target[1] if own and drafts is not None else [],
             "source_context_ids": source,
             "target_context_ids": target[2:],
         }
