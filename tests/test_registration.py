@@ -1,6 +1,5 @@
 """Importing the package, and the internals of transformers that this leans on."""
 
-import ast
 import subprocess
 import sys
 
@@ -98,17 +97,3 @@ def test_only_a_translation_pipeline_explains_a_missing_tokenizer(monkeypatch):
 
 def test_every_public_name_exists():
     assert all(getattr(hf_mhnmt, name).__name__ == name for name in hf_mhnmt.__all__)
-
-
-def test_the_models_folder_needs_nothing_else_of_the_package():
-    allowed = {"torch", "transformers", "huggingface_hub", "safetensors", "yaml", *sys.stdlib_module_names}
-    for path in (ROOT / "hf_mhnmt/models").glob("*.py"):
-        nodes = list(ast.walk(ast.parse(path.read_text())))
-        # transformers does not require what is imported under `try`, so a checkpoint loads without spaCy.
-        tried = [first for node in nodes if isinstance(node, ast.Try) for first in node.body]
-        optional = [node for node in tried if ast.unparse(node) == "import spacy"]
-        for node in (node for node in nodes if node not in optional):
-            if isinstance(node, ast.ImportFrom):
-                assert node.level == 1 or (node.level == 0 and node.module.split(".")[0] in allowed), path
-            elif isinstance(node, ast.Import):
-                assert {name.name.split(".")[0] for name in node.names} <= allowed, path

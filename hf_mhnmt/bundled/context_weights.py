@@ -15,12 +15,12 @@ from transformers import PreTrainedTokenizerBase
 from ..backbones.codec import Codec
 from ..backbones.loading import load_into_stack
 from ..errors import InputError
-from ..hub.upload import CONTEXT_HEADER_KEY
 from ..layers.low_rank import adapter_parameters
 from ..local_paths import file_name, is_local
 from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 
 FORMAT_VERSION = 1
+CONTEXT_HEADER_KEY = "hf_mhnmt"
 _NOT_SETTINGS = ("model_type", "architectures", "auto_map", "transformers_version", "dtype")
 
 

@@ -16,9 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="a new or empty folder")
     parser.add_argument(
         "--architecture",
-        choices=("transformer", "multihop", "highway", "clsr"),
         default="transformer",
-        help="the others add weights, which change nothing until they are trained (default: transformer)",
+        help="others, such as multihop, add weights that change nothing until they are trained (default: transformer)",
     )
 
 
@@ -31,6 +30,9 @@ def run(arguments: argparse.Namespace) -> None:
     from ..models.architectures import ARCHITECTURES
     from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 
+    choices = [name for name, model_class in ARCHITECTURES.items() if hasattr(model_class, "from_backbone")]
+    if arguments.architecture not in choices:
+        raise InputError(f"--architecture is one of {', '.join(choices)}, not {arguments.architecture!r}.")
     hide_weight_bars()
     model, tokenizer = load_into_stack(arguments.name)
     if isinstance(model, MultiHopForConditionalGeneration):

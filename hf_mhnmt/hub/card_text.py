@@ -10,16 +10,6 @@ from huggingface_hub import ModelCard, ModelCardData
 from ..local_paths import file_name, without_paths
 from .card_header import language_fields, license_fields
 
-CARD_FILE = "README.md"
-TITLES = {
-    "mhnmt_transformer": "Transformer",
-    "mhnmt_multihop": "Multi-Hop Transformer",
-    "mhnmt_highway": "Highway Transformer",
-    "mhnmt_highway_lm": "Highway Transformer",
-    "mhnmt_clsr": "CLSR",
-    "mhnmt_graph": "GraphSeq2Seq",
-}
-STALE = "The model was trained further after this card was written, so its results were removed."
 _HEADER = re.compile(r"(?s)\A\s*---\r?\n(.*?\n)---")
 _RECIPE = re.compile(r"(?ms)^## Recipe\n\n(`{3,})yaml\n(?P<yaml>format_version:.*?)^\1$")
 
@@ -86,16 +76,8 @@ def _example_direction(config: Any) -> str:
 
 
 def plain_card(config: Any) -> str:
-    title = TITLES.get(config.model_type, config.model_type)
     task = "translation" if config.is_encoder_decoder else "language modelling"
-    return f"---\n{card_data(config).to_yaml()}\n---\n\n# A {title} for {task}\n\n{usage(config)}"
-
-
-def without_results(text: str) -> str:
-    card = ModelCard(text, ignore_metadata_errors=True)
-    card.data["eval_results"] = card.data["model_name"] = None
-    card.text = re.sub(r"(?ms)^## Results\n.*?(?=^## |\Z)", f"## Results\n\n{STALE}\n\n", card.text)
-    return card.content
+    return f"---\n{card_data(config).to_yaml()}\n---\n\n# A {config.card_title} for {task}\n\n{usage(config)}"
 
 
 def with_tags(text: str, tags: Iterable[str]) -> str:

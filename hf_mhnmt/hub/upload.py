@@ -9,11 +9,12 @@ from huggingface_hub import CommitOperationAdd, HfApi
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 
+from ..bundled.context_weights import CONTEXT_HEADER_KEY
 from ..local_paths import file_name, without_paths
-from .card_text import CARD_FILE, header_of, with_accepted_header, with_private_paths_cut
+from ..models.checkpoint import CARD_FILE
+from .card_text import header_of, with_accepted_header, with_private_paths_cut
 
 CONTEXT_FILE = "context.safetensors"
-CONTEXT_HEADER_KEY = "hf_mhnmt"
 _NEVER_SENT = re.compile(r"\..*|recipe\.yaml|training_args\.bin")
 _FOR_RESUMING = re.compile(r"trainer_state\.json|(optimizer|scheduler|scaler|rng_state).*\.(pth?|bin)|memory-\d+\..*")
 

@@ -11,6 +11,7 @@ from typing import Any
 from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, pipelines
 from wrapt import register_post_import_hook
 
+from ..hub.saving import equip_models
 from ..models.architectures import ARCHITECTURES, LANGUAGE_MODELS
 from ..portable.pipeline_base import SentencePipeline, task_languages
 
@@ -22,6 +23,7 @@ def register(_: ModuleType) -> None:
             AutoConfig.register(config_class.model_type, config_class, exist_ok=True)
             AutoModel.register(config_class, model_class.bare_model_class, exist_ok=True)
             auto_class.register(config_class, model_class, exist_ok=True)
+    equip_models()
     _register_translation_task()
     _explain_missing_tokenizers()
     register_post_import_hook(f"{__package__}.trainer:adjust_trainers", "transformers.trainer")

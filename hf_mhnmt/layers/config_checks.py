@@ -19,9 +19,3 @@ def check_minimums(config: Any, minimums: dict[str, int]) -> None:
 
 def is_imported_t5(config: Any) -> bool:
     return getattr(config, "positions", None) == "relative" and not config.scale_attention
-
-
-def without_remote_pipeline(settings: dict[str, Any]) -> dict[str, Any]:
-    """With `custom_pipelines`, pipeline() would ask for trust in the checkpoint's code, though ours is installed."""
-    is_installed = __name__.startswith("hf_mhnmt.")
-    return {name: value for name, value in settings.items() if not (is_installed and name == "custom_pipelines")}

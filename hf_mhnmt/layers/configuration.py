@@ -2,12 +2,12 @@
 
 import warnings
 from dataclasses import field
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from huggingface_hub.dataclasses import strict
 from transformers import PreTrainedConfig
 
-from .config_checks import check_format_version, check_minimums, without_remote_pipeline
+from .config_checks import check_format_version, check_minimums
 from .gates import check_highway
 
 FORMAT_VERSION = 1
@@ -28,7 +28,55 @@ PRESETS = {
 
 
 @strict
-class TransformerConfig(PreTrainedConfig):
+class Seq2SeqConfig(PreTrainedConfig):
+    """What the config of every translation model has.
+
+    Args:
+        max_position_embeddings: The longest sequence that the pipeline makes. A hard limit for `learned` positions.
+        label_smoothing: Applied in training mode only, so that the validation loss is a log-perplexity.
+        source_lang, target_lang: The one direction that the model translates, if it has only one.
+        prefix: Text put before every source sentence.
+    """
+
+    card_title = "model"
+    presets: ClassVar[dict[str, dict[str, Any]]] = {}
+
+    format_version: int = FORMAT_VERSION
+    max_position_embeddings: int = 1024
+    dropout: float | int = 0.1
+    label_smoothing: float | int = 0.1
+
+    pad_token_id: int = 0
+    bos_token_id: int | None = None
+    eos_token_id: int | list[int] | None = 1
+    decoder_start_token_id: int = 0
+    source_lang: str | None = None
+    target_lang: str | None = None
+    prefix: str | None = None
+
+    is_encoder_decoder: bool = True
+    use_cache: bool = True
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        check_format_version(self, FORMAT_VERSION)
+        if __name__.startswith("hf_mhnmt."):  # or pipeline() would ask for trust in the checkpoint's copy of our code
+            kwargs.pop("custom_pipelines", None)
+        super().__post_init__(**kwargs)
+
+    def languages(self, side: str) -> list[str]:
+        """The `source` or `target` languages that the model is known to have."""
+        return getattr(self, f"{side}_langs", None) or [code for code in [getattr(self, f"{side}_lang")] if code]
+
+    @classmethod
+    def from_preset(cls, name: str, **overrides: Any) -> Self:
+        """A size of the paper, such as `base`, or a `tiny` one that trains on a CPU."""
+        if name not in cls.presets:
+            raise ValueError(f"There is no preset {name!r}. Choose one of: {', '.join(cls.presets)}.")
+        return cls(**{**cls.presets[name], **overrides})
+
+
+@strict
+class TransformerConfig(Seq2SeqConfig):
     """The defaults are the base model of "Attention Is All You Need" (Vaswani et al. 2017).
 
     The options that the paper lacks exist so that T5, Marian, M2M100 and BART fit the same stack, and so that highway
@@ -41,15 +89,11 @@ class TransformerConfig(PreTrainedConfig):
         positions: `sinusoidal` interleaves sines and cosines as in the paper, `marian` and `fairseq` are those
             toolkits' layouts, and `relative` is T5's bucketed bias.
         position_offset: Added to every position before a sinusoid is taken.
-        max_position_embeddings: The longest sequence. A hard limit only for `learned` positions.
         pre_norm: Normalises a sub-layer's input, and the top of each stack, instead of the residual sum.
         embedding_norm: Normalises the sum of token and position embeddings.
         scale_output: Multiplies the decoder's output by `d_model ** -0.5` before the vocabulary projection.
-        label_smoothing: Applied in training mode only, so that the validation loss is a log-perplexity.
         start_from_last_label: The decoder's first input is the last label, which is mBART's language code.
-        source_lang, target_lang: The one direction that the model translates, if it has only one.
         source_langs, target_langs: The languages of a side that has several. A call then names its own.
-        prefix: Text put before every source sentence.
         highway_form: Puts a self-dependency unit beside the `highway_sublayers` of the `highway_layers` (None is all)
             of the `highway_stacks`.
         highway_identity_start: The units change nothing until they are trained. By default they do so under
@@ -68,14 +112,14 @@ class TransformerConfig(PreTrainedConfig):
     """
 
     model_type = "mhnmt_transformer"
+    card_title = "Transformer"
+    presets = PRESETS
     keys_to_ignore_at_inference = ["cache", "encoder_gates", "decoder_gates"]  # noqa: RUF012
     attribute_map = {  # noqa: RUF012
         "hidden_size": "d_model",
         "num_attention_heads": "encoder_attention_heads",
         "num_hidden_layers": "encoder_layers",
     }
-
-    format_version: int = FORMAT_VERSION
 
     vocab_size: int = 37000
     target_vocab_size: int | None = None
@@ -91,7 +135,6 @@ class TransformerConfig(PreTrainedConfig):
 
     positions: Literal["sinusoidal", "marian", "fairseq", "learned", "relative", "none"] = "sinusoidal"
     position_offset: int = 0
-    max_position_embeddings: int = 1024
     relative_buckets: int = 32
     relative_max_distance: int = 128
 
@@ -126,27 +169,14 @@ class TransformerConfig(PreTrainedConfig):
 
     adapter_rank: int | None = None
 
-    dropout: float | int = 0.1
     attention_dropout: float | int = 0.0
     activation_dropout: float | int = 0.0
-    label_smoothing: float | int = 0.1
 
-    pad_token_id: int = 0
-    bos_token_id: int | None = None
-    eos_token_id: int | list[int] | None = 1
-    decoder_start_token_id: int = 0
     start_from_last_label: bool = False
-    source_lang: str | None = None
-    target_lang: str | None = None
     source_langs: list[str] | None = None
     target_langs: list[str] | None = None
-    prefix: str | None = None
-
-    is_encoder_decoder: bool = True
-    use_cache: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version(self, FORMAT_VERSION)
         for heads in (self.encoder_attention_heads, self.decoder_attention_heads):
             if heads < 1 or (self.head_dim is None and self.d_model % heads):
                 raise ValueError(f"d_model ({self.d_model}) cannot be divided among {heads} attention heads.")
@@ -164,7 +194,7 @@ class TransformerConfig(PreTrainedConfig):
                 stacklevel=1,  # so that it is shown once, however many copies of the config are made
             )
         self._check_routing()
-        super().__post_init__(**without_remote_pipeline(kwargs))
+        super().__post_init__(**kwargs)
 
     def _check_routing(self) -> None:
         if not 0 <= self.routing_budget <= 1:
@@ -178,10 +208,6 @@ class TransformerConfig(PreTrainedConfig):
         fits = self.head_dim is None or all(count * self.head_dim == self.d_model for count in heads)
         if self.routing and not (fits or self.routing_on_top):
             raise ValueError("Routing needs attention heads that add up to d_model, or routing_on_top.")
-
-    def languages(self, side: str) -> list[str]:
-        """The `source` or `target` languages that the model is known to have."""
-        return getattr(self, f"{side}_langs") or [code for code in [getattr(self, f"{side}_lang")] if code]
 
     def sublayer_names(self) -> list[str]:
         """From the bottom of the encoder to the top of the decoder."""
@@ -208,10 +234,3 @@ class TransformerConfig(PreTrainedConfig):
         """Whose language picks a stack's route: its own side's if that has several, and otherwise the other's."""
         own, other = ("source", "target") if stack == "encoder" else ("target", "source")
         return own if len(self.languages(own)) > 1 else other
-
-    @classmethod
-    def from_preset(cls, name: str, **overrides: Any) -> Self:
-        """The paper's `base` or `big` model, or a `tiny` one that trains on a CPU."""
-        if name not in PRESETS:
-            raise ValueError(f"There is no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
-        return cls(**{**PRESETS[name], **overrides})

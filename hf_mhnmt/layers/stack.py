@@ -10,7 +10,7 @@ from .attention import attention_bias, padding_bias
 from .configuration import SUBLAYERS, TransformerConfig
 from .language_ids import Languages, read_languages
 from .layer import Layer, LayerOutput, build_norm
-from .outputs import EncoderOutput
+from .outputs import EncoderOutput, requested
 from .positions import Positions
 from .routing import LanguageTable, Route
 
@@ -34,11 +34,6 @@ class Trace(NamedTuple):
     def gates(self) -> Tensor | None:
         found = [layer.gates.to(self.last.device) for layer in self.layers if layer.gates is not None]
         return torch.cat(found, -1) if found else None
-
-
-def requested(config: TransformerConfig, name: str, options: dict[str, Any]) -> bool:
-    """Whether an optional output is wanted: the call decides, and otherwise the config."""
-    return bool(getattr(config, name) if options.get(name) is None else options[name])
 
 
 class LanguageTags(nn.Embedding):

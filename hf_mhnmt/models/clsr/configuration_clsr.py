@@ -18,5 +18,6 @@ class ClsrConfig(TransformerConfig):
     """
 
     model_type = "mhnmt_clsr"
+    card_title = "CLSR"
 
     routing: Literal["learned", "shared", "specific", "top_bottom", "dedicated"] | None = "learned"

@@ -1,13 +1,12 @@
 """Settings of GraphSeq2Seq."""
 
 import os
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 from huggingface_hub.dataclasses import strict
-from transformers import PreTrainedConfig
 
-from ...layers.config_checks import check_format_version, check_minimums, without_remote_pipeline
-from ...layers.configuration import FORMAT_VERSION
+from ...layers.config_checks import check_minimums
+from ...layers.configuration import Seq2SeqConfig
 from .graph_inputs import GraphBuilder
 from .relations import COMMON_RELATIONS
 
@@ -23,7 +22,7 @@ _LEAST = {
 
 
 @strict
-class GraphSeq2SeqConfig(PreTrainedConfig):
+class GraphSeq2SeqConfig(Seq2SeqConfig):
     """The defaults are the sizes reported for "GraphSeq2Seq" (ICLR 2019 submission).
 
     Args:
@@ -37,10 +36,6 @@ class GraphSeq2SeqConfig(PreTrainedConfig):
         max_neighbours: A node's most edges in each direction, its self-loop included. None keeps them all.
         initial_graph_state: The value of every feature of a node's state before the first step.
         encoder_layers, encoder_dim: Of the BiLSTM, in each direction. With 0 layers this is a graph-to-sequence model.
-        max_position_embeddings: The longest sequence that the pipeline makes. The model itself has no limit.
-        label_smoothing: Applied in training mode only, so that the validation loss is a log-perplexity.
-        source_lang, target_lang: The direction that the model translates.
-        prefix: Text put before every source sentence. It is not parsed.
 
     Example:
         >>> GraphSeq2SeqConfig.from_preset("tiny", vocab_size=8000, parser="de_core_news_sm").graph_steps
@@ -48,11 +43,11 @@ class GraphSeq2SeqConfig(PreTrainedConfig):
     """
 
     model_type = "mhnmt_graph"
+    card_title = "GraphSeq2Seq"
+    presets = PRESETS
     keys_to_ignore_at_inference = ["cache"]  # noqa: RUF012
     attribute_map = {"hidden_size": "decoder_dim", "num_hidden_layers": "decoder_layers"}  # noqa: RUF012
     start_from_last_label = False
-
-    format_version: int = FORMAT_VERSION
 
     parser: str | None = "en_core_web_sm"
     parses: str | os.PathLike | list[str | os.PathLike] | None = None
@@ -74,39 +69,12 @@ class GraphSeq2SeqConfig(PreTrainedConfig):
     decoder_layers: int = 2
     decoder_dim: int = 512
     tie_word_embeddings: bool = False
-    max_position_embeddings: int = 1024
-
-    dropout: float | int = 0.1
-    label_smoothing: float | int = 0.1
-
-    pad_token_id: int = 0
-    bos_token_id: int | None = None
-    eos_token_id: int | list[int] | None = 1
-    decoder_start_token_id: int = 0
-    source_lang: str | None = None
-    target_lang: str | None = None
-    prefix: str | None = None
-
-    is_encoder_decoder: bool = True
-    use_cache: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
-        check_format_version(self, FORMAT_VERSION)
         check_minimums(self, _LEAST)
         if self.relations is None:
             self.relations = list(COMMON_RELATIONS)
-        super().__post_init__(**without_remote_pipeline(kwargs))
-
-    @classmethod
-    def from_preset(cls, name: str, **overrides: Any) -> Self:
-        """The paper's size, `base`, or a `tiny` one that trains on a CPU."""
-        if name not in PRESETS:
-            raise ValueError(f"GraphSeq2Seq has no preset {name!r}. Choose one of: {', '.join(PRESETS)}.")
-        return cls(**{**PRESETS[name], **overrides})
-
-    def languages(self, side: str) -> list[str]:
-        """The `source` or `target` language, if the config names it."""
-        return [language] if (language := getattr(self, f"{side}_lang")) else []
+        super().__post_init__(**kwargs)
 
     def graph_builder(self, tokenizer: Any) -> GraphBuilder | None:
         """What a codec makes the `edges` of its sentences with."""

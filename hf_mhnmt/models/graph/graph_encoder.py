@@ -7,13 +7,9 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from transformers.modeling_outputs import BaseModelOutput
 
+from ...layers.outputs import requested
 from .configuration_graph import GraphSeq2SeqConfig
 from .graph_state import GraphStateLSTM, real_first
-
-
-def wanted(config: GraphSeq2SeqConfig, name: str, options: dict[str, Any]) -> bool:
-    """Whether an optional output is asked for, by the call or else by the config."""
-    return bool(getattr(config, name) if options.get(name) is None else options[name])
 
 
 class HighwayLayer(nn.Module):
@@ -91,8 +87,8 @@ class GraphEncoder(nn.Module):
         weights = tuple(step.weights for step in steps)
         return BaseModelOutput(
             last_hidden_state=memory,
-            hidden_states=states if wanted(self.config, "output_hidden_states", kwargs) else None,
-            attentions=weights if wanted(self.config, "output_attentions", kwargs) else None,
+            hidden_states=states if requested(self.config, "output_hidden_states", kwargs) else None,
+            attentions=weights if requested(self.config, "output_attentions", kwargs) else None,
         )
 
     def summary(self, memory: Tensor, mask: Tensor) -> Tensor:

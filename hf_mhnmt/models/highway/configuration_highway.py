@@ -14,5 +14,6 @@ class HighwayConfig(TransformerConfig):
     """
 
     model_type = "mhnmt_highway"
+    card_title = "Highway Transformer"
 
     highway_form: Literal["sdu", "highway", "gated_attention"] | None = "sdu"

@@ -43,6 +43,7 @@ class HighwayLMConfig(PreTrainedConfig):
     """
 
     model_type = "mhnmt_highway_lm"
+    card_title = "Highway Transformer"
     keys_to_ignore_at_inference = ["cache", "memory"]  # noqa: RUF012
     attribute_map = {  # noqa: RUF012
         "hidden_size": "d_model",

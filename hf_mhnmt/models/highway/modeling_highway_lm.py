@@ -14,10 +14,9 @@ from transformers.utils import can_return_tuple
 from ...layers.attention import attention_bias
 from ...layers.gates import FeatureScale
 from ...layers.layer import build_norm
+from ...layers.outputs import accepts_past_key_values, requested
 from ...layers.positions import sinusoids
-from ...layers.stack import requested
 from ..checkpoint import PortableCheckpoint
-from ..transformer.modeling_transformer import accepts_past_key_values
 from .causal_layer import CausalLayer
 from .configuration_highway_lm import HighwayLMConfig
 from .relative_attention import RelativePositions

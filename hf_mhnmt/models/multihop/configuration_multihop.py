@@ -58,6 +58,7 @@ class MultiHopConfig(TransformerConfig):
     """
 
     model_type = "mhnmt_multihop"
+    card_title = "Multi-Hop Transformer"
 
     window: int = 3
     direction: Literal["left_to_right", "right_to_left"] = "left_to_right"

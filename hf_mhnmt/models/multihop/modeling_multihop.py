@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor
-from transformers.modeling_outputs import BaseModelOutput, Seq2SeqLMOutput
+from transformers.modeling_outputs import BaseModelOutput
 
 from ...layers.language_ids import LANGUAGE_INPUTS, read_languages
 from ...layers.layer import Layer
 from ...layers.outputs import EncoderOutput
+from ..seq2seq import with_inputs
 from ..transformer.modeling_transformer import TransformerForConditionalGeneration, TransformerModel
 from .configuration_multihop import LIGHT_FORM, MultiHopConfig, with_context_preset
 from .context_memory import BackboneStates, Memories, Memory, SentenceEncoders, Sentences
@@ -32,6 +33,7 @@ class MultiHopModel(TransformerModel):
 
     config: MultiHopConfig
     config_class = MultiHopConfig
+    context_inputs = ("source_context_ids", "target_context_ids", "draft_ids")
 
     def add_parts(self) -> None:
         config = self.config
@@ -123,6 +125,7 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
     config: MultiHopConfig
     config_class = MultiHopConfig
     bare_model_class = MultiHopModel
+    forward = with_inputs(TransformerForConditionalGeneration.forward, *CONTEXT_INPUTS)
 
     @classmethod
     def from_backbone(
@@ -152,59 +155,6 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
         self.requires_grad_(False)
         for parameter in self.context_parameters().values():
             parameter.requires_grad_(True)
-
-    def forward(
-        self,
-        input_ids: Tensor | None = None,
-        attention_mask: Tensor | None = None,
-        decoder_input_ids: Tensor | None = None,
-        decoder_attention_mask: Tensor | None = None,
-        encoder_outputs: BaseModelOutput | None = None,
-        *,
-        labels: Tensor | None = None,
-        loss_weights: Tensor | None = None,
-        source_context_ids: Tensor | None = None,
-        source_context_mask: Tensor | None = None,
-        target_context_ids: Tensor | None = None,
-        target_context_mask: Tensor | None = None,
-        draft_ids: Tensor | None = None,
-        draft_mask: Tensor | None = None,
-        source_lang_ids: Tensor | None = None,
-        target_lang_ids: Tensor | None = None,
-        inputs_embeds: Tensor | None = None,
-        decoder_inputs_embeds: Tensor | None = None,
-        cache: Any = None,
-        use_cache: bool | None = None,
-        **kwargs: Any,
-    ) -> Seq2SeqLMOutput:
-        # The inputs are spelt out because the Trainer drops the columns that this signature does not name.
-        if encoder_outputs is not None and any(
-            ids is not None for ids in (source_context_ids, target_context_ids, draft_ids)
-        ):
-            raise ValueError("With encoder_outputs, give the context and the draft to model.encode().")
-        if cache is not None:
-            kwargs["cache"] = cache
-        return super().forward(
-            input_ids=input_ids,
-            attention_mask=attention_mask,
-            decoder_input_ids=decoder_input_ids,
-            decoder_attention_mask=decoder_attention_mask,
-            encoder_outputs=encoder_outputs,
-            labels=labels,
-            loss_weights=loss_weights,
-            source_context_ids=source_context_ids,
-            source_context_mask=source_context_mask,
-            target_context_ids=target_context_ids,
-            target_context_mask=target_context_mask,
-            draft_ids=draft_ids,
-            draft_mask=draft_mask,
-            source_lang_ids=source_lang_ids,
-            target_lang_ids=target_lang_ids,
-            inputs_embeds=inputs_embeds,
-            decoder_inputs_embeds=decoder_inputs_embeds,
-            use_cache=use_cache,
-            **kwargs,
-        )
 
     @torch.no_grad()
     def generate(self, inputs: Tensor | None = None, *args: Any, **kwargs: Any) -> Any:
