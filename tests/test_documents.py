@@ -103,4 +103,4 @@ def test_a_long_sentence_is_cut_at_punctuation():
 
 @given(texts)
 def test_lines_round_trip(text):
-    assert "".join(line + ending for line, ending in split_lines(text)) == text
+    assert "".join(line + ending for _, line, ending in split_lines(text)) == text

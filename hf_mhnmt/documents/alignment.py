@@ -73,7 +73,7 @@ class Markup:
         start = 0
         for is_blank, group in groupby(others, key=lambda item: not item[1].text.strip()):
             offsets, run = zip(*group, strict=True)
-            if is_blank and any(piece.kind not in (Kind.TEXT, Kind.WRAP) for piece in run):
+            if is_blank and not all(piece.is_text for piece in run):
                 self._add_clause(Span(start, offsets[0]), pairs)
                 self.cuts[-1] += run
                 start = offsets[0]

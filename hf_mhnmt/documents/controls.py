@@ -1,10 +1,12 @@
-"""Buttons, fields and custom elements: whether each is part of a sentence or stands alone."""
+"""Divide a block into passages. A button, field or link may be part of a sentence, or stand alone."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import regex
 
-from .parts import Kind, Piece
+from .parts import Escape, Join, Kind, Passage, Piece, concatenated, raw_of
+from .sentences import has_words
 
 BLOCK = "block"  # names a piece that no sentence passes
 FIELD = "field"  # names a whole control that shows no words of the sentence, such as a menu
@@ -18,7 +20,39 @@ def is_control(name: str) -> bool:
     return name in ("button", "label", "output") or "-" in name or "." in name or name[:1].isupper()
 
 
-def split_at_controls(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
+def passages(offset: int, block: Sequence[Piece], escape: Escape, join: Join = concatenated) -> Iterator[Passage]:
+    """A forced line break ends a passage unless the sentence runs on, and so does each link of a menu."""
+    for pieces in _split_at_controls(block):
+        for start, end in pairwise([0, *(_link_ends(pieces) or _line_ends(pieces)), len(pieces)]):
+            if start < end:
+                yield Passage(offset, pieces[start:end], escape, join)
+                offset += len(raw_of(pieces[start:end]))
+
+
+def _line_ends(pieces: Sequence[Piece]) -> list[int]:
+    ends, following = [], ""
+    for index in reversed(range(len(pieces))):
+        if pieces[index].kind is Kind.BREAK:
+            if not following.islower():
+                ends.append(index + 1)
+            following = ""
+        following = pieces[index].text.lstrip()[:1] or following
+    return ends[::-1]
+
+
+def _link_ends(pieces: Sequence[Piece]) -> list[int]:
+    """Where each link ends, if there are several and no word stands outside them."""
+    ends, in_link = [], False
+    for index, piece in enumerate(pieces):
+        if piece.name == "a":
+            in_link = piece.kind is Kind.OPEN
+            ends += [] if in_link else [index + 1]
+        elif not in_link and has_words(piece.text):
+            return []
+    return sorted({*ends[:-1], *_line_ends(pieces)})
+
+
+def _split_at_controls(pieces: Sequence[Piece]) -> Iterator[list[Piece]]:
     """Stretches that no sentence leaves. A field inside a sentence becomes a literal."""
     pieces = list(pieces)
     ends = {index for index, piece in enumerate(pieces) if piece.name == BLOCK}
@@ -66,14 +100,10 @@ def _rows(pieces: Sequence[Piece], controls: dict[int, int]) -> Iterator[list[tu
         while first in left:
             row.append((first, left.pop(first)))
             first = row[-1][1] + 1
-            while first < len(pieces) and _is_space(pieces[first]):
+            while first < len(pieces) and pieces[first].is_text and not pieces[first].text.strip():
                 first += 1
         if row:
             yield row
-
-
-def _is_space(piece: Piece) -> bool:
-    return piece.kind in (Kind.TEXT, Kind.WRAP) and not piece.text.strip()
 
 
 def _text_beside(pieces: Sequence[Piece], index: int, step: int) -> str:
@@ -82,7 +112,7 @@ def _text_beside(pieces: Sequence[Piece], index: int, step: int) -> str:
     found = []
     for position in range(index + step, len(pieces) if step > 0 else -1, step):
         piece = pieces[position]
-        if piece.kind in (Kind.TEXT, Kind.WRAP):
+        if piece.is_text:
             found.append(piece.text)
         elif piece.kind is not enclosing or is_control(piece.name):
             break

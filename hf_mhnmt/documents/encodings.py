@@ -26,6 +26,7 @@ _RARITY = {"mac-roman": 2}  # it must be so many times as likely as Windows, who
 _EAST_ASIAN = ("cp932", "euc-jp", "cp949", "gb18030", "big5")
 _MARK = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE = re.compile(r"(?!\Z)([^\r\n]*)(\r?\n?)")
 
 _BLOCK_BYTES = 1 << 16
 _SAMPLE_BYTES = 200_000
@@ -138,14 +139,9 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     return 2 * well_formed >= len(sample) - len(sample.decode("ascii", "ignore"))
 
 
-def split_lines(text: str) -> Iterator[tuple[str, str]]:
-    """Each line and its ending. Unlike `str.splitlines`, this does not break at a form feed or U+2028."""
-    start = 0
-    for ending in LINE_END.finditer(text):
-        yield text[start : ending.start()], ending[0]
-        start = ending.end()
-    if start < len(text):
-        yield text[start:], ""
+def split_lines(text: str) -> Iterator[tuple[int, str, str]]:
+    """Each line's offset, text and ending. Unlike `str.splitlines`, this does not break at a form feed or U+2028."""
+    return ((line.start(), line[1], line[2]) for line in _LINE.finditer(text))
 
 
 class LineIndex:

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ..errors import InputError
 from ..languages import find_language
 from .encodings import Decoded, LineIndex, decode, read_bytes
-from .formats import catalogues, html, markdown, plain_text, subtitles
-from .formats.anchors import linked_fragments
+from .formats import catalogues, html, plain_text, tags
 from .formats.foreign import foreign_format_in, foreign_format_of
+from .formats.markdown.anchors import linked_fragments
+from .formats.markdown.reader import read_markdown
+from .formats.subtitles import read_subtitles
 from .parts import Conversion, FormatError, Part
 
 MB = 10**6
@@ -27,11 +30,11 @@ class Format(NamedTuple):
 FORMATS = {
     "text": Format(plain_text.read_text, (".txt", ".text"), 500 * MB),
     "lines": Format(plain_text.read_lines, (), 500 * MB),
-    "markdown": Format(markdown.read_markdown, (".md", ".markdown", ".mdown", ".mkd"), 10 * MB),
-    "mdx": Format(markdown.read_mdx, (".mdx",), 10 * MB),
-    "html": Format(html.read_html, (".html", ".htm", ".xhtml"), charset=html.CHARSET),
-    "srt": Format(subtitles.read_srt, (".srt",)),
-    "vtt": Format(subtitles.read_vtt, (".vtt",)),
+    "markdown": Format(read_markdown, (".md", ".markdown", ".mdown", ".mkd"), 10 * MB),
+    "mdx": Format(partial(read_markdown, is_mdx=True), (".mdx",), 10 * MB),
+    "html": Format(html.read_html, (".html", ".htm", ".xhtml"), charset=tags.CHARSET),
+    "srt": Format(partial(read_subtitles, is_webvtt=False), (".srt",)),
+    "vtt": Format(partial(read_subtitles, is_webvtt=True), (".vtt",)),
     "po": Format(catalogues.read_po, (".po", ".pot"), charset=catalogues.CHARSET),
 }
 _BY_EXTENSION = {extension: name for name, each in FORMATS.items() for extension in each.extensions}

@@ -76,7 +76,7 @@ def _read_terms(path: Path, languages: tuple[str, str | None], encoding: str | N
     text = decode(read_bytes(path, MAX_GLOSSARY_BYTES), str(path), encoding).text
 
     def lines() -> Iterator[tuple[int, str]]:
-        return enumerate((line.removeprefix("\ufeff") for line, _ in split_lines(text)), 1)
+        return enumerate((line.removeprefix("\ufeff") for _, line, _ in split_lines(text)), 1)
 
     terms: dict[str, str | None] = {}
     for row in Table(path, lines, languages, holds_sentences=False).rows():

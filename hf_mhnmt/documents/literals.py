@@ -76,7 +76,7 @@ def find_literals(text: str) -> Iterator[Found]:
 def protect(pieces: Sequence[Piece], find: Finder) -> list[Piece]:
     """Replace what `find` finds in each run of text."""
     result: list[Piece] = []
-    for is_text, group in groupby(pieces, key=lambda piece: piece.kind in (Kind.TEXT, Kind.WRAP)):
+    for is_text, group in groupby(pieces, key=lambda piece: piece.is_text):
         run = list(group)
         if not is_text or not (found := list(find(text_of(run)))):
             result += run

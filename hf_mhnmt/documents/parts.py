@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple, TypeAlias
 
-from .sentences import has_words
-
 MAX_NESTING = 200
 
 
@@ -37,6 +35,10 @@ class Piece(NamedTuple):
     inner: Sequence["Part"] | None = None
     rewritten: str | None = None
     folded: Sequence["Piece"] = ()
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind in (Kind.TEXT, Kind.WRAP)
 
 
 Escape: TypeAlias = Callable[[str, bool], str]  # the model's text, and whether it starts a line
@@ -76,6 +78,7 @@ class NewDocument:
 
 
 Part: TypeAlias = str | Passage | Encoded | NewDocument
+Edit: TypeAlias = tuple[int, int, Iterable[Part]]  # a stretch of text, and what takes its place
 
 
 class Conversion(NamedTuple):
@@ -133,33 +136,11 @@ def cut_at(pieces: Iterable[Piece], offsets: Sequence[int]) -> list[list[Piece]]
     return stretches
 
 
-def passages(offset: int, pieces: Sequence[Piece], escape: Escape, join: Join = concatenated) -> Iterator[Passage]:
-    """A block's passages. A forced line break ends one unless the sentence runs on, and so does each link of a menu."""
-    ends = [*(_link_ends(pieces) or _line_ends(pieces)), len(pieces)]
-    for start, end in zip([0, *ends], ends, strict=False):
-        if start < end:
-            yield Passage(offset, pieces[start:end], escape, join)
-            offset += len(raw_of(pieces[start:end]))
-
-
-def _line_ends(pieces: Sequence[Piece]) -> list[int]:
-    ends, following = [], ""
-    for index in reversed(range(len(pieces))):
-        if pieces[index].kind is Kind.BREAK:
-            if not following.islower():
-                ends.append(index + 1)
-            following = ""
-        following = pieces[index].text.lstrip()[:1] or following
-    return ends[::-1]
-
-
-def _link_ends(pieces: Sequence[Piece]) -> list[int]:
-    """Where each link ends, if there are several and no word stands outside them."""
-    ends, in_link = [], False
-    for index, piece in enumerate(pieces):
-        if piece.name == "a":
-            in_link = piece.kind is Kind.OPEN
-            ends += [] if in_link else [index + 1]
-        elif not in_link and has_words(piece.text):
-            return []
-    return sorted({*ends[:-1], *_line_ends(pieces)})
+def edited(text: str, edits: Iterable[Edit]) -> Iterator[Part]:
+    """`text` with each edit's stretch replaced by its parts. The rest is copied."""
+    position = 0
+    for start, end, parts in edits:
+        yield text[position:start]
+        yield from parts
+        position = end
+    yield text[position:]

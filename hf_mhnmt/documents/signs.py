@@ -6,6 +6,7 @@ import regex
 
 from .literals import SYMBOL
 from .parts import Kind, Piece, fold, text_of
+from .sentences import has_words
 
 FULL_STOP = "full stop"  # names a piece that hides the end of a sentence
 
@@ -33,8 +34,8 @@ def fold_signs(pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _is_sign(piece: Piece) -> bool:
-    if piece.kind in (Kind.TEXT, Kind.WRAP):
-        return not any(map(str.isalpha, piece.text))
+    if piece.is_text:
+        return not has_words(piece.text)
     return piece.name == SYMBOL or piece.kind is Kind.POINT
 
 

@@ -13,7 +13,7 @@ from babel.messages.plurals import get_plural
 from ...languages import find_language
 from ..encodings import LINE_END, split_lines
 from ..literals import protect
-from ..parts import Conversion, Encoded, FormatError, Kind, NewDocument, Part, Passage
+from ..parts import Conversion, Edit, Encoded, FormatError, Kind, NewDocument, Part, Passage, edited
 from .format_strings import FormatStrings, format_strings
 from .plain_text import text_parts
 from .plural_forms import GETTEXT_DEFAULT, Form, forms_of, is_blank, source_of
@@ -51,24 +51,24 @@ class _Entry:
 
 
 def read_po(text: str, conversion: Conversion) -> Iterator[Part]:
+    return edited(text, _edits(text, conversion))
+
+
+def _edits(text: str, conversion: Conversion) -> Iterator[Edit]:
     newline = match[0] if (match := LINE_END.search(text)) else "\n"
-    position, forms = 0, None
+    forms = None
     for entry in _entries(text):
         if entry.is_header:
             header = entry.translations[0]
             raw, forms = _updated_header(text, header, conversion, newline)
-            yield from (text[position : header.start], raw)
-            position = header.end
+            yield header.start, header.end, [raw]
         elif not all(found.value for found in entry.translations):
-            for start, end, parts in _edits(entry, forms, newline):
-                yield from (text[position:start], *parts)
-                position = end
-    yield text[position:]
+            yield from _entry_edits(entry, forms, newline)
 
 
 def _entries(text: str) -> Iterator[_Entry]:
-    entry, keyword, offset = _Entry(), None, 0
-    for line, ending in split_lines(text):
+    entry, keyword = _Entry(), None
+    for offset, line, _ in split_lines(text):
         content, end = line.strip(), offset + len(line)
         match = _FIELD.fullmatch(line)
         if entry.translations and (content.startswith("#") or (match and match["keyword"] in ("msgctxt", "msgid"))):
@@ -87,7 +87,6 @@ def _entries(text: str) -> Iterator[_Entry]:
             start, _, value = entry.fields.get(keyword, _Field(offset, end, ""))
             entry.fields[keyword] = _Field(start, end, value + _unquoted(match["strings"]))
             entry.flags_place = offset if entry.flags_place is None else entry.flags_place
-        offset = end + len(ending)
     if entry.fields:
         yield _checked(entry)
 
@@ -114,7 +113,7 @@ def _quoted(value: str, newline: str) -> str:
     return newline.join(f'"{line.translate(_ESCAPED)}"' for line in (["", *lines] if len(lines) > 1 else [value]))
 
 
-def _edits(entry: _Entry, forms: Sequence[Form] | None, newline: str) -> Iterator[tuple[int, int, list[Part]]]:
+def _entry_edits(entry: _Entry, forms: Sequence[Form] | None, newline: str) -> Iterator[Edit]:
     last_flags = entry.flags.value if entry.flags else ""
     if "fuzzy" not in _flags(last_flags):
         place = entry.flags.start if entry.flags else entry.flags_place or 0
@@ -179,9 +178,8 @@ def _updated_header(text: str, header: _Field, conversion: Conversion, newline: 
     """The header with its charset, language and plural rule up to date, and the plural forms if it has a rule."""
     values = dict(re.findall(r"(?m)^([\w-]+): *(.*)$", header.value))
     changes = {}
-    if (charset := re.search(r"charset=(\S+)", values.get("Content-Type", ""))) and charset[
-        1
-    ].lower() != conversion.charset:
+    charset = re.search(r"charset=(\S+)", values.get("Content-Type", ""))
+    if charset and charset[1].lower() != conversion.charset:
         changes["Content-Type"] = f"text/plain; charset={conversion.charset.upper()}"
     language, target = values.get("Language", "").partition("@")[0], conversion.target
     if target and not find_language(target, [language]):
@@ -196,12 +194,9 @@ def _updated_header(text: str, header: _Field, conversion: Conversion, newline: 
 
     value = header.value
     for name, new in changes.items():
-        line = f"{name}: {new}\n"
-        value = (
-            re.sub(rf"(?m)^{name}:.*\n?", line, value)
-            if name in values
-            else value.removesuffix("\n") + "\n" * bool(value) + line
-        )
+        value, is_replaced = re.subn(rf"(?m)^{name}:.*\n?", f"{name}: {new}\n", value)
+        if not is_replaced:
+            value = value.removesuffix("\n") + "\n" * bool(value) + f"{name}: {new}\n"
     raw = f"msgstr {_quoted(value, newline)}" if changes else text[header.start : header.end]
     rule = (values | changes).get("Plural-Forms", "")
     try:

@@ -72,15 +72,14 @@ def cue_lines(text: str, is_webvtt: bool) -> Iterator[CueLine]:
 
 
 def _rows(text: str) -> Iterator[_Row]:
-    offset, after_blank, after_empty = 0, True, True
-    for whole, ending in split_lines(text):
+    after_blank = after_empty = True
+    for offset, whole, _ in split_lines(text):
         for index, line in enumerate(_JOINT.split(whole)):
             if content := line.strip(UNSEEN).strip():
                 start, is_joint = offset + len(line) - len(line.lstrip("\ufeff")), index > 0
                 yield _Row(start, offset + len(line), content, after_blank or is_joint, after_empty, _timing(content))
             after_blank, after_empty = not content, not line or (after_empty and not content)
             offset += len(line)
-        offset += len(ending)
 
 
 def _timing(line: str) -> re.Match[str] | None:

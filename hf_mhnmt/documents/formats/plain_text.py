@@ -6,7 +6,7 @@ from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 from ..encodings import split_lines
-from ..parts import Conversion, Escape, Kind, NewDocument, Part, Passage, Piece, plain, verbatim
+from ..parts import Conversion, Escape, Kind, NewDocument, Part, Passage, Piece, edited, plain, raw_of, verbatim
 from ..sentences import Span, has_words
 
 _MARGIN = re.compile(r"\s*(?P<marker>(?:(?:[-*+•◦▪·–—]|[#>]+|\d{1,2}[.)]|[a-z]\)|\[[ xX]\])\s+)+)?")
@@ -30,11 +30,9 @@ def read_text(text: str, conversion: Conversion) -> Iterator[Part]:
 
 def read_lines(text: str, conversion: Conversion) -> Iterator[Part]:
     """One segment a line. A blank line ends a document."""
-    offset = 0
-    for line, ending in split_lines(text):
+    for offset, line, ending in split_lines(text):
         yield from text_parts(line, offset) if line.strip() else (NewDocument(), line)
         yield ending
-        offset += len(line) + len(ending)
 
 
 def read_segment(text: str, conversion: Conversion) -> Iterator[Part]:
@@ -43,22 +41,20 @@ def read_segment(text: str, conversion: Conversion) -> Iterator[Part]:
 
 
 def text_parts(text: str, offset: int = 0, escape: Escape = verbatim) -> Iterator[Part]:
-    position = 0
-    for span in prose_spans(text):
-        yield text[position : span.start]
-        start, pieces = span.start, []
-        position = span.start
-        for index, stretch in enumerate(_GAP.split(text[span.start : span.end])):
-            position += len(stretch)
-            if index % 2 == 0:
-                pieces.append(plain(stretch))
-            elif stretch.strip(" \t"):
-                pieces.append(Piece(Kind.WRAP, stretch, " "))
-            else:  # tabs set columns apart
-                yield from (Passage(offset + start, pieces, escape), stretch)
-                start, pieces = position, []
-        yield Passage(offset + start, pieces, escape)
-    yield text[position:]
+    return edited(text, ((*span, _columns(text, span, offset, escape)) for span in prose_spans(text)))
+
+
+def _columns(text: str, span: Span, offset: int, escape: Escape) -> Iterator[Part]:
+    start, pieces = offset + span.start, []
+    for index, stretch in enumerate(_GAP.split(text[span.start : span.end])):
+        if index % 2 == 0:
+            pieces.append(plain(stretch))
+        elif stretch.strip(" \t"):
+            pieces.append(Piece(Kind.WRAP, stretch, " "))
+        else:  # tabs set columns apart
+            yield from (Passage(start, pieces, escape), stretch)
+            start, pieces = start + len(raw_of(pieces) + stretch), []
+    yield Passage(start, pieces, escape)
 
 
 def prose_spans(text: str) -> Iterator[Span]:
@@ -69,15 +65,13 @@ def prose_spans(text: str) -> Iterator[Span]:
 
 
 def _lines(text: str) -> Iterator[_Line]:
-    offset = 0
-    for line, ending in split_lines(text):
+    for offset, line, _ in split_lines(text):
         content = line.rstrip()
         margin = _MARGIN.match(content)
         assert margin is not None
         marker = margin["marker"] or ""
         prose = Span(offset + margin.end(), offset + len(content))
         yield _Line(content, prose, bool(marker.replace(">", "").strip()), marker.count(">"))
-        offset += len(line) + len(ending)
 
 
 def _join_wrapped(lines: list[_Line]) -> Iterator[Span]:

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain, groupby, islice
+from itertools import chain, groupby, islice, pairwise
 from typing import NamedTuple
 
 from ..encodings import LINE_END
-from ..parts import Conversion, Encoded, Escape, Kind, Part, Passage, Piece, plain, text_of
+from ..parts import Conversion, Edit, Encoded, Kind, Part, Passage, Piece, edited, plain, text_of
 from ..sentences import has_words
 from .cue_wrapping import TAG, fitted
 from .cues import UNSEEN, cue_lines
-from .html import escape_text, text_pieces
+from .tags import escape_text, text_pieces
 
 LONGEST_PAUSE = 3.0  # seconds between two cues of one sentence
 # The most cues that are joined without a sentence's end. Automatic captions have no punctuation to go by.
@@ -42,12 +42,12 @@ class _Line(NamedTuple):
         return text_of(self.pieces).strip()
 
 
-def read_srt(text: str, conversion: Conversion) -> Iterator[Part]:
-    return _parts(text, _escape_srt, is_webvtt=False)
+_Run = list[_Line]  # lines that a sentence may run through
 
 
-def read_vtt(text: str, conversion: Conversion) -> Iterator[Part]:
-    return _parts(text, escape_text, is_webvtt=True)
+def read_subtitles(text: str, conversion: Conversion, is_webvtt: bool) -> Iterator[Part]:
+    scenes = _scenes(_runs(_lines(text, is_webvtt)))
+    return edited(text, (_edit(text, scene, is_webvtt) for scene in scenes))
 
 
 def _escape_srt(text: str, starts_line: bool) -> str:
@@ -105,52 +105,53 @@ def _set_ellipses_aside(pieces: list[Piece], cue_start: int) -> None:
             pieces[index : index + 1] = plain(split[0]), Piece(Kind.POINT, split[1]), plain(split[2])
 
 
-def _passages(text: str, lines: Iterator[_Line], escape: Escape) -> Iterator[tuple[Passage, list[_Line]]]:
+def _runs(lines: Iterator[_Line]) -> Iterator[_Run]:
     sample = list(islice(lines, _SAMPLE_LINES))
     punctuated = sum(len(_PUNCTUATED.findall(line.text)) for line in sample) > len({line.cue for line in sample}) / 5
     longest = LONGEST_RUN if punctuated else LONGEST_UNPUNCTUATED_RUN
-    pieces: list[Piece] = []
-    run: list[_Line] = []
-    cues = 0
-    for line in chain(sample, lines):
-        last = run[-1] if run else None
-        is_new_cue = last is None or last.cue != line.cue
-        cues = 1 if last and _PUNCTUATED.search(last.text) and is_new_cue else cues
-        cues += is_new_cue
-        if last and cues <= longest and _runs_on(last, line, punctuated):
-            # Lines that are each in tags of their own stay apart.
-            stays = is_new_cue or (last.pieces[-1].kind, line.pieces[0].kind) == (Kind.CLOSE, Kind.OPEN)
-            pieces += [Piece(Kind.BREAK if stays else Kind.WRAP, text[last.end : line.start], " "), *line.pieces]
-            if is_new_cue:
-                _set_ellipses_aside(pieces, len(pieces) - len(line.pieces))
-            run.append(line)
-        else:
-            if run:
-                yield Passage(run[0].start, pieces, escape), run
-            pieces, run, cues = list(line.pieces), [line], 1
+    run, cues = sample[:1], 1
+    for last, line in pairwise(chain(sample, lines)):
+        if last.cue != line.cue:
+            cues = 2 if _PUNCTUATED.search(last.text) else cues + 1
+        if cues > longest or not _runs_on(last, line, punctuated):
+            yield run
+            run, cues = [], 1
+        run.append(line)
     if run:
-        yield Passage(run[0].start, pieces, escape), run
+        yield run
 
 
-def _parts(text: str, escape: Escape, is_webvtt: bool) -> Iterator[Part]:
-    """Passages that share a cue are written together, since only then are its lines known."""
+def _scenes(runs: Iterator[_Run]) -> Iterator[list[_Run]]:
+    """Runs that share a cue are written together, since only then are its lines known."""
+    scene: list[_Run] = []
+    for run in runs:
+        if scene and scene[-1][-1].cue != run[0].cue:
+            yield scene
+            scene = []
+        scene.append(run)
+    if scene:
+        yield scene
+
+
+def _edit(text: str, scene: list[_Run], is_webvtt: bool) -> Edit:
     parts: list[Part] = []
-    lines: list[_Line] = []
-    position = 0
-    for passage, run in _passages(text, _lines(text, is_webvtt), escape):
-        between = text[position : run[0].start]
-        if lines and lines[-1].cue == run[0].cue:
-            parts += [between, passage]
-            lines += run
-        else:
-            yield from (*_whole_cues(text, parts, lines, is_webvtt), between)
-            parts, lines = [passage], list(run)
+    position = start = scene[0][0].start
+    for run in scene:
+        passage = Passage(run[0].start, _run_pieces(text, run), escape_text if is_webvtt else _escape_srt)
+        parts += [text[position : run[0].start], passage]
         position = run[-1].end
-    yield from (*_whole_cues(text, parts, lines, is_webvtt), text[position:])
+    return start, position, [Encoded(None, parts, partial(_rewrapped, text, list(chain(*scene)), is_webvtt))]
 
 
-def _whole_cues(text: str, parts: list[Part], lines: list[_Line], is_webvtt: bool) -> list[Part]:
-    return [Encoded(None, parts, partial(_rewrapped, text, lines, is_webvtt))] if lines else []
+def _run_pieces(text: str, run: _Run) -> list[Piece]:
+    pieces = list(run[0].pieces)
+    for last, line in pairwise(run):
+        # Lines that are each in tags of their own stay apart.
+        stays = last.cue != line.cue or (last.pieces[-1].kind, line.pieces[0].kind) == (Kind.CLOSE, Kind.OPEN)
+        pieces += [Piece(Kind.BREAK if stays else Kind.WRAP, text[last.end : line.start], " "), *line.pieces]
+        if last.cue != line.cue:
+            _set_ellipses_aside(pieces, len(pieces) - len(line.pieces))
+    return pieces
 
 
 def _rewrapped(text: str, lines: list[_Line], is_webvtt: bool, translation: str) -> str:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from babel import Locale, UnknownLocaleError
 from langcodes import Language
 
-from ..parts import Conversion, Encoded, Kind, Part, Passage, Piece, plain
+from ..controls import BLOCK, FIELD, is_control
+from ..parts import Conversion, Edit, Encoded, Kind, Part, Passage, Piece, edited, plain
 
 # What is never closed runs to the end of the file, as in a browser. That also keeps the search linear.
 MARKUP = re.compile(
@@ -91,6 +92,23 @@ class Tag(NamedTuple):
     def language(self) -> str | None:
         return self.value("lang") or self.value("xml:lang")
 
+    @property
+    def is_inline(self) -> bool:
+        return self.name in INLINE or is_control(self.name)
+
+    def piece(self) -> Piece:
+        if self.name in FIELDS:
+            return Piece(Kind.POINT, self.raw, name=FIELD if self.is_empty else BLOCK)
+        if not self.is_inline:
+            return Piece(Kind.POINT, self.raw, name=BLOCK)
+        if self.is_empty and is_control(self.name):
+            return Piece(Kind.POINT, self.raw, name=FIELD)
+        if self.name == "br":
+            return Piece(Kind.BREAK, self.raw, " ", self.name)
+        if not self.is_empty and (self.name in PHRASING or is_control(self.name)):
+            return Piece(Kind.CLOSE if self.is_end else Kind.OPEN, self.raw, name=self.name)
+        return Piece(Kind.POINT, self.raw, name=self.name)
+
     def with_direction(self, direction: str) -> "Tag":
         if (given := self.attributes.get("dir")) and given["value"]:
             raw = self.raw[: given.start("value")] + direction + self.raw[given.end("value") :]
@@ -162,21 +180,15 @@ def translated_attributes(tag: Tag, offset: int, conversion: Conversion) -> list
         prose.add("content")
     if tag.name == "input" and kinds & {"button", "reset", "submit"} and "name" not in tag.attributes:
         prose.add("value")
-    parts: list[Part] = []
-    position = 0
+    edits: list[Edit] = []
     for key, match in sorted(tag.attributes.items(), key=lambda item: item[1].start()):
-        if not (value := match["value"]):
-            continue
-        if key in ("lang", "xml:lang") and conversion.target:
-            parts += [tag.raw[position : match.start("value")], conversion.target]
-        elif key in prose:
-            passage = Passage(offset + match.start("value"), text_pieces(value), _escape_attribute)
-            quoted = passage if match["quote"] else Encoded(passage.offset, [passage], _quoted_if_needed)
-            parts += [tag.raw[position : match.start("value")], quoted]
-        else:
-            continue
-        position = match.end("value")
-    return [*parts, tag.raw[position:]] if parts else None
+        start, end = match.span("value")
+        if match["value"] and key in ("lang", "xml:lang") and conversion.target:
+            edits.append((start, end, [conversion.target]))
+        elif match["value"] and key in prose:
+            passage = Passage(offset + start, text_pieces(match["value"]), _escape_attribute)
+            edits.append((start, end, [passage if match["quote"] else Encoded(None, [passage], _quoted_if_needed)]))
+    return list(edited(tag.raw, edits)) if edits else None
 
 
 def _quoted_if_needed(value: str) -> str:

@@ -1,13 +1,16 @@
-"""Keep Markdown's emphasis working. Whether `*` opens or closes depends on the characters on both sides of it."""
+"""Write a model's text so that it is no markup, and so that the emphasis around it stays emphasis."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
 import regex
 from markdown_it import MarkdownIt
 
-from ..parts import Kind, Piece
+from ...parts import Kind, Piece
 
+_SPECIAL = re.compile(r"[\\`*\[\]<|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<!\S)#(?=#*\s*$)")
+_BLOCK_START = re.compile(r"^(\s*\d*)((?<=\d)[.)](?!\S)|(?<!\d)(?:[-+#>=:]|!(?=!!)|\?(?=\?\?)|/(?=//)))")
 _MARKS = ("*", "**", "_", "__", "~~")
 _PUNCTUATION = regex.compile(r"[\p{P}\p{S}]")
 # Older parsers, GitHub's among them, take a symbol outside ASCII for a letter.
@@ -16,7 +19,19 @@ _LEADING = regex.compile(r"[^\P{P}\\&#;]+(?=[\p{L}\p{N}])")
 _TRAILING = regex.compile(r"(?<=[\p{L}\p{M}\p{N}])[^\P{P}\\&#;]+$")
 
 
+def escape_markdown(text: str, starts_line: bool) -> str:
+    text = _SPECIAL.sub(r"\\\g<0>", text)
+    text = text[:-2] + "&#92;" if text.endswith("\\") else text  # a table would read it with the next bar
+    return _BLOCK_START.sub(r"\1\\\2", text) if starts_line else text
+
+
+def escape_mdx(text: str, starts_line: bool) -> str:
+    text = re.sub(r"[{}]", r"\\\g<0>", escape_markdown(text, starts_line))
+    return f"&#{ord(text[0])};{text[1:]}" if starts_line and re.match(r"(?:import|export)\b", text) else text
+
+
 def join_markdown(pieces: Sequence[Piece], written: list[str]) -> str:
+    """Whether `*` opens or closes depends on the characters on both sides of it."""
     pieces, written = [piece for piece, text in zip(pieces, written, strict=True) if text], [*filter(None, written)]
     marks = [index for index, piece in enumerate(pieces) if _is_mark(piece)]
     pairs = _pairs(pieces, marks)

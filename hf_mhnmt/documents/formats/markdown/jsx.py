@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from ..parts import FormatError
-from .tags import VOID, Tag, attributes_of
+from ...parts import FormatError
+from ..tags import VOID, Tag, attributes_of
+from .directives import skip_to, start_of
 
 # A quotation mark after a letter is an apostrophe in an element's text, and `//` after a colon is in an address.
 _SCRIPT = re.compile(
@@ -17,9 +18,8 @@ _SCRIPT = re.compile(
 )
 _TAG_START = re.compile(r"<(?P<end>/)?(?P<name>[A-Za-z_$][\w$.:-]*+|(?=>))")
 _IN_TAG = re.compile(r"""(?:[\s\w$:=/-]++|"[^"]*+"|'[^']*+')*+""")
-_SPACE = re.compile(r"[ \t]*")
 _MODULE = re.compile(r"(?:import|export)[ {*]")
-_COMMENT = re.compile(r"<!--|\{\s*/\*")
+COMMENT = re.compile(r"<!--|\{\s*/\*")
 
 
 def _expression_end(text: str, start: int) -> int:
@@ -54,10 +54,6 @@ def end_of(text: str, start: int) -> int | None:
     return end + 1 if text.startswith(">", end) else None
 
 
-def is_comment(raw: str) -> bool:
-    return _COMMENT.match(raw) is not None
-
-
 def parse_tag(raw: str) -> Tag | None:
     """A component's attributes mean whatever its author likes, so only an HTML element is shown to have any."""
     if (match := _TAG_START.match(raw)) is None:
@@ -72,18 +68,6 @@ def parse_tag(raw: str) -> Tag | None:
     return Tag(raw, name, bool(match["end"]), name in VOID or raw.endswith("/>"), attributes)
 
 
-def run_of_markup(text: str, start: int) -> Iterator[tuple[int, int]]:
-    """The tags and expressions that follow each other from here, with only spaces between them."""
-    while (end := end_of(text, start)) is not None:
-        yield start, end
-        space = _SPACE.match(text, end)
-        start = space.end() if space else end
-
-
-def _skip_to(state: StateBlock, start: int, position: int) -> None:
-    state.line = start + 1 + state.src.count("\n", state.bMarks[start], position)
-
-
 def module_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """An `import` or `export` goes on to the first blank line outside brackets."""
     if state.level or not _MODULE.match(state.src, state.bMarks[start]):
@@ -92,7 +76,7 @@ def module_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     for match in _SCRIPT.finditer(state.src, state.bMarks[start]):
         depth += (match[0] in ("{", "(", "[")) - (match[0] in ("}", ")", "]"))
         if match["blank"] and depth <= 0:
-            _skip_to(state, start, match.start())
+            skip_to(state, start, match.start())
             return True
     if depth > 0:
         raise FormatError(state.bMarks[start], "a bracket in this import or export is never closed")
@@ -102,16 +86,14 @@ def module_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 
 def block_rule(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Lines of nothing but tags and expressions."""
-    first = state.bMarks[start] + state.tShift[start]
-    if not (spans := list(run_of_markup(state.src, first))):
-        return False
-    space = _SPACE.match(state.src, spans[-1][1])
-    if space is None or state.src[space.end() : space.end() + 1] not in ("", "\n"):
+    position = first = start_of(state, start)
+    while (last := end_of(state.src, position)) is not None:
+        position = state.skipSpaces(last)
+    if position == first or state.src[position : position + 1] not in ("", "\n"):
         return False
     if not silent:
-        token = state.push("jsx_block", "", 0)
-        token.map, token.meta["from_end"] = [start, start + 1], (state.eMarks[start] - first, 0)
-        _skip_to(state, start, space.end())
+        state.push("prose", "", 0).meta = {"span": (first, position), "kind": "jsx"}
+        skip_to(state, start, position)
     return True
 
 

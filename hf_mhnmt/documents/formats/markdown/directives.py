@@ -1,7 +1,4 @@
-"""Block rules for the admonitions and directives of Docusaurus, VitePress, Pandoc, MkDocs and MyST.
-
-A `title` token says where a line's prose is. It counts from the line's end, which no container changes.
-"""
+"""Block rules for the admonitions and directives of Docusaurus, VitePress, Pandoc, MkDocs and MyST."""
 
 import re
 
@@ -30,17 +27,29 @@ _CONTAINER = re.compile(
 _SLASHES = re.compile(r"/{3,}+(?: [\w-]++(?: *+\| *+(?P<title>.*))?)?")
 _INDENTED = re.compile(r"""(?:(?:!!!|\?\?\?\+?) ?[\w-][\w -]*+|===[!+]* (?="))(?:"(?P<quoted>.*)")?""")
 _LABEL = re.compile(r"\([^\s()]+\)=|\+\+\+(?: *\{.*\})?")
+_COMMENT = re.compile("%.*")
+
+
+def start_of(state: StateBlock, number: int) -> int:
+    return state.bMarks[number] + state.tShift[number]
 
 
 def line_of(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+    return state.src[start_of(state, number) : state.eMarks[number]].rstrip()
+
+
+def skip_to(state: StateBlock, start: int, position: int) -> None:
+    """Go on after the line that `position` is in."""
+    state.line = start + 1 + state.src.count("\n", state.bMarks[start], position)
 
 
 def directive(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    line = line_of(state, start).rstrip()
-    if state.is_code_block(start) or not line.startswith((":::", "```", "~~~", "///", "!!!", "???", "===", "(", "+++")):
+    line = line_of(state, start)
+    if state.is_code_block(start) or line[:1].isalpha():
         return False
-    patterns = _MYST, _CONTAINER, _SLASHES, _INDENTED, _LABEL
+    patterns = [_MYST, _CONTAINER, _SLASHES, _INDENTED, _LABEL]
+    if state.env["is_myst"]:
+        patterns.append(_COMMENT)
     match = next(filter(None, (pattern.fullmatch(line) for pattern in patterns)), None)
     if match is None or silent:
         return match is not None
@@ -58,24 +67,13 @@ def directive(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return True
 
 
-def comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Only in MyST does `%` begin a comment."""
-    if not state.env["is_myst"] or not line_of(state, start).startswith("%"):
-        return False
-    if not silent:
-        state.line = start + 1
-    return True
-
-
 def is_myst(text: str) -> bool:
     return re.search(r"(?m)^\([^\s()]+\)=|^(?:`{3,}|:{3,})\{[\w:-]{2,}\}|\{[\w:]{2,40}\}`\w", text) is not None
 
 
 def _push_title(state: StateBlock, number: int, match: re.Match[str], group: str) -> None:
-    length = len(line_of(state, number))
-    token = state.push("title", "", 0)
-    token.map, token.info = [number, number + 1], group
-    token.meta["from_end"] = length - match.start(group), length - match.end(group)
+    offset = start_of(state, number)
+    state.push("prose", "", 0).meta = {"span": (offset + match.start(group), offset + match.end(group)), "kind": group}
 
 
 def _body(state: StateBlock, start: int, end: int) -> None:
@@ -89,7 +87,7 @@ def _body(state: StateBlock, start: int, end: int) -> None:
 def _myst(state: StateBlock, match: re.Match[str], start: int, end: int) -> None:
     fence, closing = match["fence"], start + 1
     while closing < end and (state.isEmpty(closing) or state.sCount[closing] >= state.blkIndent):
-        if (line := line_of(state, closing).rstrip()).startswith(fence) and not line.strip(fence[0]):
+        if (line := line_of(state, closing)).startswith(fence) and not line.strip(fence[0]):
             break
         closing += 1
     is_titled = _TITLED.fullmatch(match["name"])
@@ -101,9 +99,9 @@ def _myst(state: StateBlock, match: re.Match[str], start: int, end: int) -> None
 
 
 def _after_options(state: StateBlock, number: int, end: int) -> int:
-    if number < end and line_of(state, number).rstrip() == "---":
-        return next((n + 1 for n in range(number + 1, end) if line_of(state, n).rstrip() == "---"), number)
-    while number < end and (option := _MYST_OPTION.fullmatch(line_of(state, number).rstrip())):
+    if number < end and line_of(state, number) == "---":
+        return next((n + 1 for n in range(number + 1, end) if line_of(state, n) == "---"), number)
+    while number < end and (option := _MYST_OPTION.fullmatch(line_of(state, number))):
         if option["value"] and option[0].startswith(_PROSE_OPTIONS):
             _push_title(state, number, option, "value")
         number += 1
