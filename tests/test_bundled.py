@@ -15,8 +15,9 @@ import pytest
 import torch
 import written_documents
 from real_output import SETS, pronoun_is_right
+from safetensors.torch import load_file
 from stand_in import decoder_of
-from tiny import ROOT
+from tiny import CORPUS, ROOT
 from transformers import AutoModel, AutoModelForSeq2SeqLM, pipeline
 
 import hf_mhnmt
@@ -42,20 +43,39 @@ def pipe():
     return pipeline("translation_en_to_de")
 
 
-def test_the_weights_are_small_and_come_from_the_committed_recipes(corpora, tmp_path, monkeypatch):
+@pytest.mark.parametrize("pair", PAIRS)
+def test_the_weights_are_small_and_have_the_settings_and_shapes_of_their_recipe(pair):
+    path = ROOT / f"hf_mhnmt/bundled/{pair}.safetensors"
+    other_data = [f"data={{train: {CORPUS / 'train.en-de.jsonl'}}}"]  # its own corpora need not be here
+    recipe, header = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml", other_data), read_header(path)
+    assert header["backbone"] == recipe.model.backbone == BACKBONE and path.stat().st_size < 10_000_000
+
+    backbone = hf_mhnmt.import_model(AutoModelForSeq2SeqLM.from_pretrained(BACKBONE))
+    untrained = hf_mhnmt.MultiHopForConditionalGeneration.from_backbone(backbone, **recipe.model.config)
+    settings = json.loads(untrained.config.to_json_string(use_diff=False))
+    settings |= {"source_lang": recipe.source_lang, "target_lang": recipe.target_lang}
+    settings["prefix"] = settings["task_specific_params"][f"translation_en_to_{recipe.target_lang}"]["prefix"]
+    assert recipe.model.config.keys() <= header["config"].keys()
+    assert header["config"] == {name: settings[name] for name in header["config"]}
+
+    added = {name: value.shape for name, value in untrained.state_dict().items() if name not in backbone.state_dict()}
+    stored = load_file(path)
+    assert {name: value.shape for name, value in stored.items()} == added
+    assert all(value.any() for value in stored.values())  # many of them start at zero
+
+
+def test_the_recipes_read_only_corpora_that_exist_and_may_be_shipped(corpora, tmp_path, monkeypatch):
     monkeypatch.setenv("MHNMT_DATA", str(corpora.resolve()))
     monkeypatch.chdir(tmp_path)
     written_documents.main(Path("runs/written"))
     polite_sentences.main(Path("runs/written"), corpora.resolve(), Path("runs/polite"))
     everyday_pronouns.main(corpora.resolve(), Path("runs/everyday"))
     for pair in PAIRS:
-        weights = ROOT / f"hf_mhnmt/bundled/{pair}.safetensors"
-        recipe, header = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml"), read_header(weights)
-        assert header["backbone"] == recipe.model.backbone and recipe.model.config.items() <= header["config"].items()
-        assert weights.stat().st_size < 10_000_000
-
+        recipe = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml")
         paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
-        assert all(Corpus(path, *pair.split("-")).check() for path in paths if path.parent.name == "written")
+        prepared = [path for path in paths if path.parent.parent.name == "runs"]
+        assert {path.parent.name for path in prepared} == {"written", "polite", "everyday"}
+        assert all(Corpus(path, *pair.split("-")).check() for path in prepared)
         origins = {path.name.split(".")[0] if path.parent.name == "everyday" else path.parent.name for path in paths}
         origins = origins - {"polite"} | {*polite_sentences.PUBLIC[pair[-2:]]}
         assert origins <= MAY_SHIP and not any("test" in path.name for path in paths)

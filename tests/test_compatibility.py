@@ -53,6 +53,12 @@ def assert_stored_outputs(model, folder):
     return stored
 
 
+@pytest.mark.parametrize("name", ["config.json", "context.safetensors", "recipe.yaml"])
+def test_each_kind_of_file_is_stored(name):
+    """With no file of a kind, its test below would be skipped and not fail."""
+    assert list(STORED.glob(f"format-1/*/{name}"))
+
+
 @pytest.mark.parametrize(
     "folder", sorted(path.parent for path in STORED.glob("format-*/*/config.json")), ids=lambda p: p.name
 )

@@ -81,6 +81,6 @@ def test_a_damaged_cache_is_built_again(weights, damage, tmp_path, monkeypatch):
         assert (folder / name).read_bytes() == whole
 
 
-@pytest.mark.parametrize("pair", assembly.bundled_pairs())
+@pytest.mark.parametrize("pair", ["en-de", "en-fr"])
 def test_the_bundled_weights_know_their_backbones_checksum(pair):
     assert len(read_header(ROOT / f"hf_mhnmt/bundled/{pair}.safetensors")["backbone_checksum"]) == 64

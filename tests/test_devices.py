@@ -76,7 +76,8 @@ def test_two_processes_draft_and_train_as_one_does(smoke_transformer, tmp_path):
     assert drafts_in(tmp_path / "one-cache") == drafts_in(tmp_path / "two-cache")
     one, two = (load_file(tmp_path / name / "context.safetensors") for name in ("one", "two"))
     torch.testing.assert_close(one, two, atol=1e-5, rtol=1e-3)
-    assert all(value.any() for name, value in one.items() if "scale" in name)
+    scales = [value for name, value in one.items() if "scale" in name]
+    assert scales and all(value.any() for value in scales)
 
 
 def test_two_processes_resume_within_a_later_epoch(tmp_path):
@@ -135,7 +136,7 @@ def test_a_device_map(offloaded, tmp_path):
     split = {"model.encoder": "cpu", "model.decoder": "disk", "model.context": "cpu", "lm_head": "cpu"}
     options = {"device_map": split if offloaded else "auto", "offload_folder": tmp_path / "offload"}
     mapped = AutoModelForSeq2SeqLM.from_pretrained(tmp_path / "model", **options)
-    if mapped.device.type == "cpu":
+    if offloaded or not torch.accelerator.is_available():
         assert same(logits(mapped, examples()), logits(model, examples()))
     assert mapped.generate(torch.tensor([[5, 6, 1]], device=mapped.device), max_new_tokens=3).shape == (1, 4)
 

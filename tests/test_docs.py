@@ -13,6 +13,7 @@ from tiny import ROOT
 
 PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 README = ROOT / "README.md"
+LINKS = ("link_open", "image")
 
 
 def blocks(page):
@@ -39,7 +40,9 @@ def test_the_readme(tmp_path):
             expected = re.findall(r"^print\(.*\n# (.*)", text, re.M)
             assert run([sys.executable, "-c", text], tmp_path, os.environ).splitlines() == expected
         elif language == "console":
-            for command, output in re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.M):
+            examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", text, re.M)
+            assert examples
+            for command, output in examples:
                 assert shell(command, tmp_path, os.environ) == output
         else:
             # Those three are run by the tests below, and by whoever runs these tests.
@@ -92,7 +95,9 @@ def test_the_tutorial(hub, tmp_path):
     "page", [README, *ROOT.glob("docs/*.md"), *ROOT.glob("model_cards/*.md")], ids=lambda p: p.name
 )
 def test_links(page):
-    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    inline = [child for token in MarkdownIt().parse(page.read_text()) for child in token.children or ()]
+    addresses = [token.attrs.get("href") or token.attrs["src"] for token in inline if token.type in LINKS]
+    for target, _, anchor in (each.partition("#") for each in addresses if not each.startswith("https:")):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:

@@ -52,7 +52,7 @@ def test_arguments_of_version_4(pipe):
     assert text_of(pipe(LAMP, src_lang="en", tgt_lang="de", max_length=400, num_beams=1, **options)) == LAMPE
     assert text_of(pipe(LAMP, stop_sequence="habe", num_beams=1)) == "Ich habe"
     short = text_of(pipe(LAMP, generation_config=GenerationConfig(max_new_tokens=2, num_beams=1)))
-    assert LAMPE.startswith(short) and len(short) < len(LAMPE)
+    assert LAMPE.startswith(short) and 0 < len(short) < len(LAMPE)
     with pytest.raises(ValueError, match="num_bemas"):
         pipe(LAMP, num_bemas=2)
 

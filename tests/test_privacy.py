@@ -130,7 +130,7 @@ def test_a_folder_that_holds_paths_is_pushed_without_them(hub, home, folder_with
     assert main(["push", str(folder_with_paths), "team/command"]) == 0
     AutoModelForSeq2SeqLM.from_pretrained(folder_with_paths).push_to_hub("team/method")
     assert files_in(folder_with_paths) == before
-    for files in hub.repositories.values():
+    for files in (hub.repositories["team/command"], hub.repositories["team/method"]):
         assert_private(files, home)
         card = ModelCard(files["README.md"].decode())
         assert (card.data.license, card.data.language) == ("cc-by-4.0", ["en", "pt"])

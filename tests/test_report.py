@@ -174,7 +174,7 @@ def test_a_copied_sentence_is_no_context(context_model, tokenizer, tmp_path):
     copied = SentenceRecord("a.txt", 2, Versions("Привет", "Привет", "Привет"), warnings=["Kept."])
     without = report(tmp_path, context_model, tokenizer).xpath("//@data-read")
     tree = report(tmp_path, context_model, tokenizer, [[STORY[0], copied, STORY[1]]])
-    assert tree.xpath("//@data-read") == without and texts(tree, "//tbody//th") == ["1", "2", "3"]
+    assert tree.xpath("//@data-read") == without != [] and texts(tree, "//tbody//th") == ["1", "2", "3"]
 
 
 def test_past_the_limits_changes_and_warnings_are_kept(tokenizer, tmp_path, monkeypatch):

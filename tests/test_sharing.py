@@ -106,6 +106,7 @@ def test_the_card_is_made_from_the_run(smoke_model, capsys):
 
 def test_results_leave_the_card_once_the_model_is_trained_further(smoke_transformer, tmp_path):
     model = AutoModelForSeq2SeqLM.from_pretrained(smoke_transformer)
+    assert ModelCard(model.model_card).data.eval_results and "BLEU" in model.model_card
     model.train()(**batch(examples(with_context=False)))
     model.save_pretrained(tmp_path)
     card = ModelCard.load(tmp_path / "README.md")

@@ -82,13 +82,18 @@ def test_the_interval_is_that_of_a_paired_difference():
 @pytest.mark.parametrize("path", sorted(study.HERE.glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_committed_scores_give_the_figures_in_the_manual(path):
     found = study.load_study(path)
+    expected_tests = {name: set(settings.tests or found.tests) for name, settings in found.runs.items()}
+    assert {name: set(found.results(name)["tests"]) for name in found.runs} == expected_tests != {}
     results = [result for name in found.runs for result in found.results(name)["tests"].values()]
     for result in (result for result in results if "usage" not in result):
         name, factor = {"accuracy": ("accuracy", 100), "loss": ("bits_per_character", 1)}.get(
             metric_of(result), ("bleu", 1)
         )
         assert score(result) == pytest.approx(factor * result[name])
-    assert not results or all(table in (ROOT / "docs/results.md").read_text() for table in tables(found))
+    manual = (ROOT / "docs/results.md").read_text()
+    for table in tables(found):
+        assert table.count("\n") == len(found.runs) + 1
+        assert f"\n\n{table}\n\n" in manual  # the whole table, so that no stale row can follow it
 
 
 def test_the_step_at_which_a_curve_reaches_a_loss():

@@ -108,7 +108,8 @@ def test_automatic_bf16_follows_the_processor(features, monkeypatch):
 def test_a_batch_with_no_context_to_read_does_not_stop_training(memory, train_context):
     settings = ["model.context_preset=ca-transformer", f"model.config.context_memory={memory}"]
     model = train_context("model", *settings, "training.batch_tokens=1", "training.max_steps=12")
-    assert all(value.any() for name, value in model.context_parameters().items() if name.endswith("scale.weight"))
+    scales = [value for name, value in model.context_parameters().items() if name.endswith("scale.weight")]
+    assert scales and all(value.any() for value in scales)
 
 
 def test_the_papers_form_trains_every_weight(train_context, smoke_transformer, tmp_path):
@@ -186,9 +187,12 @@ def test_a_model_without_draft_attention_gets_only_the_drafts_that_it_reads(
 def test_contrastive_examples_weight_the_words_in_dispute(tokenizer, tmp_path):
     config, corpus = multihop().config, Corpus(CORPUS / "contrastive.en-de.jsonl", "en", "de")
     codec = Codec(config, tokenizer)
-    for row in DatasetBuilder(config, codec, tmp_path, None).build(corpus, Selection(weight=0.5, contrast_weight=8)):
+    rows = DatasetBuilder(config, codec, tmp_path, None).build(corpus, Selection(weight=0.5, contrast_weight=8))
+    assert len(rows) == 6
+    for row in rows:
         heavy = [label for label, weight in zip(row["labels"], row["loss_weights"], strict=True) if weight == 8]
-        assert set(row["loss_weights"]) == {0.5, 8} and codec.decode(heavy) in codec.decode(row["labels"]).split()[0]
+        assert set(row["loss_weights"]) == {0.5, 8}
+        assert codec.decode(heavy) and codec.decode(heavy) in codec.decode(row["labels"]).split()[0]
 
 
 def test_distillation_adds_the_divergence_from_the_backbone(tmp_path):

@@ -157,6 +157,7 @@ def test_unscaled_hop_scores_learn_more_slowly(options, is_slowed, tmp_path):
     groups = TranslationTrainer(model, arguments).create_optimizer().param_groups
     rates = {weight: group["lr"] for group in groups for weight in group["params"]}
     slow = 0.1 / model.model.decoder.layers[0].self_attn.head_dim ** 0.5 if is_slowed else 0.1
+    assert (min(rates.values()) < 0.1) == is_slowed
     for name, weight in model.named_parameters():
         makes_scores = ".updates.q_proj" in name or ".updates.k_proj" in name
         assert rates.get(weight) == (pytest.approx(slow if makes_scores else 0.1) if weight.requires_grad else None)

@@ -227,6 +227,7 @@ def test_bfloat16_stays_close(model, rows):
     expected = logits(model, rows)
     model.to(torch.bfloat16)
     assert close(logits(model, rows), expected)
+    assert bool(gates) == (getattr(model.config, "routing", None) == "learned")
     if gates:
         assert close(*(torch.cat([scores.flatten() for scores in seen]) for seen in (in_bf16, in_fp32)))
     for hook in hooks:

@@ -254,7 +254,10 @@ def test_bfloat16_and_activation_checkpointing(backbone):
 
     expected, loss = gradients(), model(IDS, labels=IDS).loss
     model.activation_checkpointing_enable()
+    calls = []
+    model.model.layers[0].ffn.register_forward_pre_hook(lambda *_: calls.append(1))
     assert_close(gradients(), expected)
+    assert len(calls) == 2  # the layer was computed again
     with torch.autocast("cpu", torch.bfloat16):
         assert_close(model(IDS, labels=IDS).loss, loss, atol=0.05, rtol=0)
     assert_close(model.bfloat16()(IDS, labels=IDS).loss, loss, atol=0.05, rtol=0)
