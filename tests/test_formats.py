@@ -273,6 +273,26 @@ def test_webvtt():
     assert rewritten(source, "vtt", lambda _: "a < b --> c & d").startswith(head + "a &lt; b --&gt; c &amp; d\n")
 
 
+def test_a_reading_stays_beside_its_word():
+    cue = "WEBVTT\n\n00:01.000 --> 00:02.000\n{} <ruby>{}<rt>boht</rt></ruby>\n"
+    assert rewritten(cue.format("The", "boat"), "vtt", rotated) == cue.format("Gur", "obng")
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [
+        ("E_xit", "_EXIT"),
+        ("Set max_size", "SET max_size"),
+        (r"caf\303\251 or caf\351", "CAFÉ OR CAFÉ"),
+        ("  -v, --verbose   say more", "  -v, --verbose   SAY MORE"),
+        ("  -o FILE, --out=FILE  write it", "  -o FILE, --out=FILE  WRITE IT"),
+        ("-Yes.  Go on", "-YES.  GO ON"),
+    ],
+)
+def test_access_keys_escaped_bytes_and_options_in_a_message(message, expected):
+    assert rewritten(f'msgid "{message}"\nmsgstr ""', "po", str.upper).endswith(f'msgstr "{expected}"')
+
+
 CATALOGUE = r"""msgid ""
 msgstr ""
 "Language: \n"

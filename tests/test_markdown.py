@@ -64,6 +64,34 @@ def test_extensions(marked):
     assert_translates(marked)
 
 
+@pytest.mark.parametrize("name", ["markdown", "mdx"])
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "«It is»\n$$\nx = some words\n+ \\frac{a}{b}\n\n= the rest\n$$ (label)\n«in the end.»",
+        "- «Item»\n\n  $$\n  speed\n  - drag\n  $$\n\n> $$\n> speed\n> - drag\n> $$\n\n«Last words»",
+        "«So» $$\nx\n$$\n«is all»\n$$\ny\n$$\n\n$$\n\n«No maths»\n\n$$",
+        "\\begin{align*}\nspeed &= b \\\\\n\n- drag\n\\end{align*}\n«Words»\n\n\\[\nspeed \\\\[2pt]\n+ drag\n\\]",
+        "«So» \\(\\alpha + bc\\) «is small.»\n\n«See» [@smith2020, p. 4] «and press» ++ctrl+del++ «now.»",
+        "[^a]: «First part.»\n\n    «Second part.»\n[^b]: «Ibid»",
+        '«Words»\n*[HTML]: «Markup language»\n\n--8<-- "some file.md"\n\n:param size: «How big»',
+    ],
+)
+def test_maths_footnotes_and_citations(marked, name):
+    assert_translates(marked, name)
+
+
+@pytest.mark.parametrize(
+    "tags", [("{% highlight sh %}", "{% endhighlight %}"), ("{{< highlight sh >}}", "{{< /highlight >}}")]
+)
+def test_code_between_template_tags_is_copied(tags):
+    assert_translates("«Run this»\n{}\necho good day\n\nmake all\n{}\n«Then rest.»".format(*tags))
+
+
+def test_escaped_brackets_around_words_are_prose():
+    assert sentences_of(r"Go \(or stay\) now.", "markdown") == ["Go (or stay) now."]
+
+
 def heading_ids(page):
     """As GitHub gives them."""
     seen = []

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
+import regex
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
@@ -24,7 +25,9 @@ _STRINGS = r'(?:"(?:[^"\\]|\\.)*+"\s*)'
 _FIELD = re.compile(rf"\s*(?P<keyword>msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)?\s*(?P<strings>{_STRINGS}*)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
 _ESCAPED = {ord(character): f"\\{letter}" for letter, character in _ESCAPES.items()}
-_MNEMONIC = re.compile(r"(?:&(?!\w+;)|(?<!\S)_)(?=[^\W\d_])")  # marks a menu's access key
+# Marks a menu's access key. Inside a word, `_` does so only after a capital: E_xit, but max_size.
+_MNEMONIC = regex.compile(r"(?:&(?!\w+;)|(?<!\S)_)(?=[^\W\d_])|(?<=(?<!\S)\p{Lu}\p{Ll}*)_(?=\p{Ll}+\b)")
+_ESCAPE = re.compile(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)")
 _LONGEST_MENU_ITEM = 40
 
 
@@ -104,8 +107,14 @@ def _unquoted(strings: str) -> str:
             return chr(int(code[1:], 16) if code[0] == "x" else int(code, 8))
         return _ESCAPES.get(code, code)
 
+    def characters(escapes: re.Match[str]) -> str:
+        text = _ESCAPE.sub(character, escapes[0])
+        with suppress(UnicodeError):  # numbers are bytes, and several may make one character
+            return text.encode("latin-1").decode()
+        return text
+
     joined = "".join(re.findall(r'"((?:[^"\\]|\\.)*)"', strings))
-    return re.sub(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)", character, joined)
+    return re.sub(f"(?:{_ESCAPE.pattern})+", characters, joined)
 
 
 def _quoted(value: str, newline: str) -> str:

@@ -11,7 +11,7 @@ from ..sentences import UNSPACED
 
 LINE_WIDTH = 42
 MOST_LINES = 10  # a longer cue is a page of text, and keeps its layout
-TAG = r"</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\{/?[biu]\}|\{[yYcC]:[^{}]*\}"
+TAG = r"<rt>[^<>]*</rt>|</?[a-zA-Z\d][^<>]*>|\{\\[^{}]*\}|\{/?[biu]\}|\{[yYcC]:[^{}]*\}"
 
 _TAG = regex.compile(TAG)
 # What no line end may cut, in a format without entities and in one with them.

@@ -9,7 +9,9 @@ from ..encodings import split_lines
 from ..parts import Conversion, Escape, Kind, NewDocument, Part, Passage, Piece, edited, plain, raw_of, verbatim
 from ..sentences import Span, has_words
 
-_MARGIN = re.compile(r"\s*(?P<marker>(?:(?:[-*+•◦▪·–—]|[#>]+|\d{1,2}[.)]|[a-z]\)|\[[ xX]\])\s+)+)?")
+# The first column of a program's help.
+_OPTION = r"(?:-[a-zA-Z]|--[a-z][\w-]*+)(?:[,=\[]\S*+)?(?: [-A-Z<\[][^\s.!?]*+){0,4}(?=  )"
+_MARGIN = re.compile(rf"\s*(?P<marker>(?:(?:{_OPTION}|[-*+•◦▪·–—]|[#>]+|\d{{1,2}}[.)]|[a-z]\)|\[[ xX]\])\s+)+)?")
 _GAP = re.compile(r"((?<!\s)\s*[\r\n]\s*(?:>+\s+)*|(?<! ) *\t[ \t]*)")
 _ENDS_SENTENCE = re.compile(r"[.!?:。！？][\"'”’)]*$")
 _MID_SENTENCE = re.compile(r",$|[^\W\d]{3}[.!?] ")

@@ -19,7 +19,7 @@ LONGEST_RUN, LONGEST_UNPUNCTUATED_RUN = 8, 3
 _SAMPLE_LINES = 400  # that show whether a file has punctuation
 
 _TAG = re.compile(f"({TAG})")
-_PAIRED = re.compile(r"[<{](/?)(b|c|i|u|font|lang|ruby|rt)\b")
+_PAIRED = re.compile(r"[<{](/?)(b|c|i|u|font|lang|ruby|rt(?!>[^<]*<))\b")  # a whole <rt> is a reading, and no word
 _VOICE = re.compile(r"<v[ .][^>]*>")
 _NAME = r"[A-Z][A-Z.'-]+(?: [A-Z\d.'-]+)?:\s+"
 _SPEAKER = re.compile(rf"\s*(?:(?:[-–—](?!-)|>>+)\s*(?:{_NAME})?|{_NAME})")

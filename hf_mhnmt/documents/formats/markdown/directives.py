@@ -1,4 +1,4 @@
-"""Block rules for the admonitions and directives of Docusaurus, VitePress, Pandoc, MkDocs and MyST."""
+"""Block rules for the admonitions and directives of Docusaurus, VitePress, Pandoc, MkDocs and MyST, and maths."""
 
 import re
 
@@ -28,6 +28,17 @@ _SLASHES = re.compile(r"/{3,}+(?: [\w-]++(?: *+\| *+(?P<title>.*))?)?")
 _INDENTED = re.compile(r"""(?:(?:!!!|\?\?\?\+?) ?[\w-][\w -]*+|===[!+]* (?="))(?:"(?P<quoted>.*)")?""")
 _LABEL = re.compile(r"\([^\s()]+\)=|\+\+\+(?: *\{.*\})?")
 _COMMENT = re.compile("%.*")
+# Blocks of maths and code. None passes the next opening of its kind, which keeps the search linear.
+_VERBATIM = re.compile(
+    r"""(?: \$\$ (?![ \t]*\n[ \t]*\n) (?=[^$\n]*+\n) (?:[^$]|\$(?!\$))++ \$\$ (?:\ *[({][^\n]*[)}])?
+    | \\\[ \ *\n (?:\\\\|(?!\\[\[\]]).)*+ \\\]
+    | \\begin\{(?P<maths>(?:(?:fl)?align(?:at)?|eqnarray|equation|gather|multline|[pbBvV]?matrix)\*?)\}
+      (?:(?!\\(?:begin|end)\{(?P=maths)\}).)*+ \\end\{(?P=maths)\}
+    | \{[%{][-<\ ]*highlight\b (?:(?!\{[%{][-<\ /]*(?:end)?highlight\b).)*+ \{[%{][-<\ ]*(?:/|end)highlight[-%>}\ ]++
+    )[ \t]*$""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
+_LONGEST_PARAGRAPH = 2000  # characters in which maths may have begun
 
 
 def start_of(state: StateBlock, number: int) -> int:
@@ -64,6 +75,17 @@ def directive(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         state.blkIndent += 4
         _body(state, start + 1, end)
         state.blkIndent -= 4
+    return True
+
+
+def verbatim_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    first = start_of(state, start)
+    if state.is_code_block(start) or not (match := _VERBATIM.match(state.src, first, state.eMarks[end - 1])):
+        return False
+    if silent:  # a paragraph goes on if this `$$` closes maths that began in it
+        paragraph = state.src[max(0, first - _LONGEST_PARAGRAPH) : first].rpartition("\n\n")[2]
+        return paragraph.count("$$") % 2 == 0
+    skip_to(state, start, match.end())
     return True
 
 

@@ -12,11 +12,12 @@ from markdown_it import MarkdownIt, rules_block, rules_inline
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
 
 from ...encodings import split_lines
 from ...parts import MAX_NESTING, FormatError
 from . import jsx
-from .directives import directive, is_myst, line_of
+from .directives import directive, is_myst, line_of, verbatim_block
 
 _INLINE_NESTING = 20  # brackets that lie deeper are text
 _FRONT_MATTER = re.compile(
@@ -32,11 +33,13 @@ _EXTENSIONS = (
     r"(?P<note>\[\^[^\]\s]+\]| \{[#.:][^{}\n]*\}$)",  # a footnote's mark, or a heading's id
     r"\$\$[^$]+\$\$|\$(?=[^\s\d])[^$\n]+(?<!\s)\$(?!\w)",
     r"\{\{.{0,300}?\}\}|\{%.{0,300}?%\}|\[\[[^\[\]\n]+\]\](?![(\[])",
+    r"\\\((?:\\[a-zA-Z]++|\{[^{}]*+\}|(?![a-zA-Z]{3}|\\\))[ -~]){1,300}+\\\)",  # with a word in it, it is no maths
+    r"\[-?@[^\[\]\n]++\](?![(\[])|\+\+[a-z\d]++(?:\+[a-z\d-]++)++\+\+",  # a citation, or keys to press
     r"https?://(?:[^\s<>()\[\]]|\([^\s()]*\))+(?<![.,;:!?*_~'\"])",
     rf"(?s:{_ROLE})",
 )
 _EXTENSION = re.compile("|".join(_EXTENSIONS))
-_TEXT_END = re.compile(r"[\n!$&*<\[\\\]_`{~]|https?://| \{")  # also before a bare address or a heading's id
+_TEXT_END = re.compile(r"[\n!$&*<\[\\\]_`{~]|https?://| \{|\+\+")  # also where an extension may begin
 
 
 class Lines:
@@ -126,8 +129,10 @@ def _html_block(state: StateBlock, start: int, end: int, silent: bool) -> bool:
 @cache
 def _parser(nesting: int, is_mdx: bool) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"maxNesting": nesting}).enable(["table", "strikethrough"])
-    parser.disable(["inline", "text_join", "fragments_join"])
+    parser.use(footnote_plugin, inline=False, move_to_end=False)
+    parser.disable(["inline", "text_join", "fragments_join", "footnote_ref"])
     interrupts: Any = {"alt": ["paragraph", "reference", "blockquote", "list"]}
+    parser.block.ruler.before("table", "verbatim", verbatim_block, interrupts)
     parser.block.ruler.after("table", "directive", directive, interrupts)
     parser.block.ruler.at("html_block", _html_block, {"alt": ["paragraph", "reference", "blockquote"]})
     if is_mdx:

@@ -17,8 +17,8 @@ from .parser import Document, Lines
 from .writing import escape_markdown, escape_mdx, join_markdown
 
 # Common extensions that CommonMark reads as prose. A line of the first kind is copied, and so is a margin.
-_OWN_LINE = re.compile(r"\[TOC\]|\{:.*\}|import .* from ['\"].*")
-_MARGIN = re.compile(r"\[[ xX]\] +|\[\^[^\]\s]+\]: *|: +|\[![A-Za-z]+\][+-]?(?: +|$)")
+_OWN_LINE = re.compile(r"\[TOC\]|-+8<-+(?: .*)?|\{:.*\}|import .* from ['\"].*")
+_MARGIN = re.compile(r"\[[ xX]\] +|\*\[[^\]]+\]: *|(?::\w+ [\w ]+)?: +|\[![A-Za-z]+\][+-]?(?: +|$)")
 _CALLOUT = re.compile(r"\[![A-Za-z]+\]")
 _HTML_HEADING = re.compile(
     r"(?is)<!--.*?(?:-->|\Z)|<(pre|script|style|textarea)\b.*?(?:</\1|\Z)|<h[1-6]\b[^<>]*>(?P<text>.{1,2000}?)</h[1-6]>"
