@@ -45,7 +45,7 @@ class _Reader:
                 lines = self._locate(token, in_table=previous.tag in ("td", "th"))
                 yield from self._heading(lines) if previous.type == "heading_open" else self._inline(lines)
             elif token.type == "prose":
-                yield from self._stretch(*token.meta["span"], token.meta["kind"])
+                yield from self._stretch(token.meta["kind"], *token.meta["span"])
             elif token.type == "html_block":
                 lines = self._locate(token, in_table=False)
                 for start, end in lines if quotes else [(lines[0][0], lines[-1][1])]:
@@ -64,7 +64,7 @@ class _Reader:
         yield self._copy_to(start)
         yield Encoded(start, [*self._inline(lines), self._copy_to(end)], keeper)
 
-    def _stretch(self, start: int, end: int, kind: str) -> Iterator[Part]:
+    def _stretch(self, kind: str, start: int, end: int) -> Iterator[Part]:
         """A directive's title or option, or some lines of JSX."""
 
         def escape(text: str, starts_line: bool) -> str:
