@@ -102,7 +102,7 @@ def test_the_final_model_is_the_mean_of_the_last_checkpoints_and_keeps_its_tie(t
     assert model.lm_head.weight is model.get_input_embeddings().weight and model.dtype == torch.float32
 
     checkpoint = tmp_path / "checkpoints/checkpoint-4"
-    assert {"README.md", "tokenizer.json", "generation_config.json", "stack.py"} <= {
+    assert {"README.md", "tokenizer.json", "generation_config.json", "modeling_transformer.py"} <= {
         p.name for p in checkpoint.iterdir()
     }
     assert AutoModelForSeq2SeqLM.from_pretrained(checkpoint).generation_config.max_length > 20
