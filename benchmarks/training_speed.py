@@ -26,7 +26,7 @@ from hf_mhnmt.training.trainer import TranslationTrainer
 
 DATA = Path(os.environ["MHNMT_DATA"])
 QUIET = {"use_cpu": True, "save_strategy": "no", "disable_tqdm": True, "logging_strategy": "no"}
-STEPS, DIALOGUES, ROUNDS = 8, 5, 2
+STEPS, DIALOGUES, ROUNDS = 8, 3, 2
 
 
 def full(folder):
