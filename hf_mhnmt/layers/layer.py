@@ -45,7 +45,8 @@ class Residual(nn.Module):
         return self.norm(hidden_states) if self.pre_norm else hidden_states
 
     def leave(self, hidden_states: Tensor, update: Tensor) -> Tensor:
-        update = self.dropout(update)
+        if self.training:  # an idle call would show in the time of a decoding step
+            update = self.dropout(update)
         hidden_states = hidden_states + update if self.highway is None else self.highway(hidden_states, update)
         return hidden_states if self.pre_norm else self.norm(hidden_states)
 

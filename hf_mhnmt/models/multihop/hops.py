@@ -88,7 +88,10 @@ class Hop(nn.Module):
 
     def leave(self, states: Tensor, update: Tensor, present: Tensor | None) -> Tensor:
         """`update` has its scale already. `present` says which rows have a memory, and None that all do."""
-        result = self.residual.leave(states, update) if self.residual else states + self.dropout(update)
+        if self.residual is None:
+            result = states + (self.dropout(update) if self.training else update)
+        else:
+            result = self.residual.leave(states, update)
         return result if present is None else torch.where(present, result, states)
 
 
