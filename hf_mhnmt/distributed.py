@@ -27,7 +27,7 @@ def join_processes() -> torch.device | None:
 
 
 def default_device() -> torch.device:
-    return torch.accelerator.current_accelerator() if torch.accelerator.is_available() else torch.device("cpu")
+    return (torch.accelerator.is_available() and torch.accelerator.current_accelerator()) or torch.device("cpu")
 
 
 def process_count() -> int:

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from collections import Counter
 
 import evaluate
 import pytest
@@ -97,3 +98,8 @@ def test_only_a_translation_pipeline_explains_a_missing_tokenizer(monkeypatch):
 
 def test_every_public_name_exists():
     assert all(getattr(hf_mhnmt, name).__name__ == name for name in hf_mhnmt.__all__)
+
+
+def test_no_folder_has_more_than_twenty_source_files():
+    counts = Counter(path.parent for path in (ROOT / "hf_mhnmt").rglob("*.py"))
+    assert 0 < max(counts.values()) <= 20, counts.most_common(1)

@@ -4,16 +4,15 @@ import copy
 
 import pytest
 import torch
-from graphs import graph, with_trees
+from graphs import graph
 from tiny import LIGHT, MANY_TO_MANY, T5_LIKE, batch, examples, in_languages, multihop, transformer, without
 
 from hf_mhnmt import MultiHopForConditionalGeneration
 from hf_mhnmt.backbones.loading import load_into_stack
 from hf_mhnmt.layers.low_rank import adapter_parameters
 from hf_mhnmt.training.arguments import RecipeArguments
-from hf_mhnmt.training.cpu import steps
+from hf_mhnmt.training.cpu import loss as frozen_loss
 from hf_mhnmt.training.cpu.frozen_pass import FrozenPass, has_frozen_backbone
-from hf_mhnmt.training.cpu.steps import projected_loss, quick_layers
 from hf_mhnmt.training.trainer import TranslationTrainer
 
 
@@ -22,31 +21,6 @@ def assert_same_step(model, reference, loss, expected, tolerance=1e-4):
     torch.testing.assert_close(loss, expected, atol=tolerance, rtol=tolerance)
     for (name, found), wanted in zip(model.named_parameters(), reference.parameters(), strict=True):
         torch.testing.assert_close(found.grad, wanted.grad, atol=tolerance, rtol=10 * tolerance, msg=name)
-
-
-@pytest.mark.parametrize("options", [{}, {"output_bias": True, "scale_output": True, "label_smoothing": 0.0}])
-def test_the_quick_loss_and_layers(options, monkeypatch):
-    monkeypatch.setattr(steps, "LOGITS_AT_ONCE", 1)
-    model = transformer(d_model=64, **options).train()
-    reference, inputs = copy.deepcopy(model), batch(examples([0] * 30, with_context=False))
-    inputs |= {"loss_weights": torch.rand(inputs["labels"].shape), "num_items_in_batch": 500}
-    model.activation_checkpointing_enable()
-    with quick_layers(model):
-        assert "forward" in vars(model.model.encoder.layers[0].self_attn.q_proj)
-        output = model(**inputs, _projected_loss=projected_loss)
-        (3 * output.loss).backward()
-    assert output.logits is None and not any("forward" in vars(module) for module in model.modules())
-    assert_same_step(model, reference, 3 * output.loss, 3 * reference(**inputs).loss)
-
-
-def test_the_quick_loss_and_layers_of_a_graph_model():
-    model = graph(embedding_dim=64, decoder_dim=64).train()
-    reference, inputs = copy.deepcopy(model), batch(with_trees(examples(with_context=False)))
-    with quick_layers(model):
-        output = model(**inputs, _projected_loss=projected_loss)
-        output.loss.backward()
-    assert output.logits is None
-    assert_same_step(model, reference, output.loss, reference(**inputs).loss)
 
 
 def test_training_in_bf16_on_a_cpu_avoids_the_fused_attention(monkeypatch):
@@ -98,11 +72,20 @@ def test_the_frozen_pass_gives_the_models_own_loss_and_gradients(form):
     assert_same_step(model, reference, loss, expected, tolerance=2e-3)  # states are stored in fp16
 
 
-def test_each_kind_of_training_gets_its_engine(tmp_path):
+def test_the_frozen_loss_is_the_same_when_taken_a_few_rows_at_a_time(monkeypatch):
+    monkeypatch.setattr(frozen_loss, "LOGITS_AT_ONCE", 1)
+    model = adapters()
+    reference, inputs = copy.deepcopy(model), batch(examples([0] * 60, with_context=False))
+    assert (inputs["labels"] != -100).sum() > 128
+    (loss := FrozenPass(model)(inputs)).backward()
+    assert_same_step(model, reference, loss, reference(**inputs).loss, tolerance=2e-3)
+
+
+def test_each_kind_of_training_gets_the_engine_only_with_a_frozen_backbone(tmp_path):
     arguments = RecipeArguments(tmp_path, use_cpu=True)
-    models = transformer(), graph(), context_weights(), transformer().bfloat16()
-    engines = [type(TranslationTrainer(model, arguments).engine).__name__ for model in models]
-    assert engines == ["_FullTraining", "_FullTraining", "_FrozenBackbone", "Engine"]
+    models = transformer(), graph(), context_weights(), context_weights().bfloat16()
+    engines = [TranslationTrainer(model, arguments).engine is not None for model in models]
+    assert engines == [False, False, True, False]
 
 
 def test_the_frozen_pass_follows_the_weights_and_computes_a_sentences_states_once():
@@ -161,33 +144,3 @@ def test_unscaled_hop_scores_learn_more_slowly(options, is_slowed, tmp_path):
     for name, weight in model.named_parameters():
         makes_scores = ".updates.q_proj" in name or ".updates.k_proj" in name
         assert rates.get(weight) == (pytest.approx(slow if makes_scores else 0.1) if weight.requires_grad else None)
-
-
-@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
-@pytest.mark.parametrize("rate", [0.1, 0.5, 0.9])
-def test_quick_dropout_drops_features_at_its_rate_and_keeps_the_mean(rate, dtype):
-    torch.manual_seed(0)
-    dropout, states = torch.nn.Dropout(rate), torch.ones(3, 9999, 7, dtype=dtype, requires_grad=True)
-    with quick_layers(dropout):
-        assert "forward" in vars(dropout)
-        output = dropout(states)
-        assert dropout.eval()(states) is states
-    output.sum().backward()
-    dropped = (output == 0).flatten().float()
-    assert output.dtype == dtype and torch.equal(states.grad, output)
-    assert output.unique().tolist() == pytest.approx([0, 1 / (1 - rate)], rel=0.004)
-    for lane in range(4):  # of one random number
-        assert dropped[lane::4].mean() == pytest.approx(rate, abs=0.01)
-    assert (dropped[1:] * dropped[:-1]).mean() == pytest.approx(rate**2, abs=0.01)
-
-
-def test_activation_checkpointing_repeats_quick_dropout():
-    model, inputs, gradients = transformer(dropout=0.3).train(), batch(examples(with_context=False)), []
-    for _ in range(2):
-        torch.manual_seed(0)
-        with quick_layers(model):
-            model(**inputs).loss.backward()
-        gradients.append([weight.grad for weight in model.parameters()])
-        model.zero_grad()
-        model.activation_checkpointing_enable()
-    torch.testing.assert_close(*gradients)

@@ -22,11 +22,11 @@ def product(weight: Tensor, bias: Tensor | None = None, int8: bool = False) -> P
     return lambda states: nn.functional.linear(states, weight, bias)
 
 
-def times_transposed(states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """x W^T + b on a CPU, for weights that change. No gradient is recorded."""
+def times_transposed(states: Tensor, weight: Tensor) -> Tensor:
+    """x W^T on a CPU, for a weight that is not prepared. No gradient is recorded."""
     if torch.is_autocast_enabled("cpu") or states.dtype != torch.float32 or not _works(OneDnnProduct):
-        return nn.functional.linear(states, weight, bias)
-    return torch.ops.mkldnn._linear_pointwise(states, weight, bias, "none", [], "")
+        return nn.functional.linear(states, weight)
+    return torch.ops.mkldnn._linear_pointwise(states, weight, None, "none", [], "")
 
 
 def has_fast_int8() -> bool:

@@ -156,7 +156,6 @@ class Seq2SeqWithHead(PortableCheckpoint):
             labels: [b, n], -100 where no loss is taken. Shifted, they are the default decoder input.
             loss_weights: [b, n], a factor on each label's loss.
         """
-        projected_loss = kwargs.pop("_projected_loss", None)  # our trainer's, which needs no logits
         if labels is not None:
             use_cache = False
             self.trained_since_card |= self.training
@@ -174,12 +173,10 @@ class Seq2SeqWithHead(PortableCheckpoint):
             use_cache=use_cache,
             **{**kwargs, "return_dict": True},
         )
-        states = self.head_input(outputs.last_hidden_state)
-        logits, loss = None if projected_loss else self.lm_head(states), None
+        logits, loss = self.lm_head(self.head_input(outputs.last_hidden_state)), None
         if labels is not None:
             smoothing = self.config.label_smoothing if self.training else 0.0
-            terms = labels, smoothing, loss_weights, num_items_in_batch
-            loss = projected_loss(states, self.lm_head, *terms) if logits is None else translation_loss(logits, *terms)
+            loss = translation_loss(logits, labels, smoothing, loss_weights, num_items_in_batch)
             if (extra := self.extra_loss(outputs, attention_mask, labels, num_items_in_batch)) is not None:
                 loss = loss + extra.to(loss.device)
         rest = {name: value for name, value in outputs.items() if name != "last_hidden_state"}

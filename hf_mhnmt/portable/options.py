@@ -53,4 +53,5 @@ class Options:
         """With a call's keywords. None changes nothing, and a name that is no field is an option of `generate()`."""
         given = {name: value for name, value in keywords.items() if value is not None}
         own = {each.name: given.pop(each.name) for each in dataclasses.fields(self) if each.name in given}
-        return dataclasses.replace(self, **{"generation": {**self.generation, **given}} | own)
+        own.setdefault("generation", {**self.generation, **given})
+        return dataclasses.replace(self, **own)

@@ -15,7 +15,7 @@ from ..atomic import write_file
 from ..corpora.sampler import TokenBatchSampler
 from ..layers.loss import IGNORED
 from .arguments import RecipeArguments
-from .cpu import Engine, engine_for
+from .cpu import FrozenEngine
 from .score_rate import slow_down_scores
 from .weights import whole_model
 
@@ -23,23 +23,14 @@ Score = Callable[[Any], dict[str, float]]
 
 
 class RecipeTrainer(Seq2SeqTrainer):
-    """Args:
-    score: Is given the model at each evaluation, and returns metrics.
-    engine: Computes the steps. By default it is the quickest that suits the model and the device.
-    """
+    """`score` is given the model at each evaluation, and returns metrics."""
 
     args: RecipeArguments
 
-    def __init__(self, *args: Any, score: Score = lambda _: {}, engine: Engine | None = None, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, score: Score = lambda _: {}, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.score = score
-        self.engine = engine or engine_for(self)
-        self.add_callback(self.engine)
         self.model.config.use_cache = True  # the Trainer turns it off, and checkpoints would keep that
-
-    def training_step(self, model: nn.Module, *args: Any, **kwargs: Any) -> Tensor:
-        with self.engine.step(model):
-            return super().training_step(model, *args, **kwargs)
 
     def _scores(self, prefix: str) -> dict[str, float]:
         return {f"{prefix}_{name}": value for name, value in self.score(whole_model(self.model)).items()}
@@ -73,6 +64,12 @@ class _SetEpoch(TrainerCallback):
 class TranslationTrainer(RecipeTrainer):
     """Trains on tokenised windows with a `length` column, in batches by tokens, with a pull towards the backbone."""
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.engine = FrozenEngine() if FrozenEngine.suits(self) else None
+        if self.engine:
+            self.add_callback(self.engine)
+
     def create_optimizer(self, *args: Any, **kwargs: Any) -> Any:
         is_new = self.optimizer is None
         optimizer = super().create_optimizer(*args, **kwargs)
@@ -102,12 +99,9 @@ class TranslationTrainer(RecipeTrainer):
         return_outputs: bool = False,
         num_items_in_batch: Tensor | None = None,
     ) -> Any:
-        if model.training and not return_outputs and (loss := self.engine.loss(inputs, num_items_in_batch)) is not None:
-            return _trainable(loss)
+        if self.engine and model.training and not return_outputs:
+            return _trainable(self.engine.loss(inputs, num_items_in_batch))
         teacher = self._backbone_logits(model, inputs) if self.args.distillation and model.training else None
-        needs_logits = teacher is not None or self.label_smoother or self.compute_loss_func
-        if model.training and not needs_logits:
-            inputs = self.engine.inputs_without_logits(inputs)
         loss, outputs = super().compute_loss(model, inputs, True, num_items_in_batch)
         if teacher is not None:
             real = inputs["labels"] != IGNORED

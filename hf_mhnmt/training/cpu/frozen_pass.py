@@ -19,7 +19,7 @@ from ...decoding.sentence_states import Pair, SentenceStates, decoder_inputs, la
 from ...layers.loss import IGNORED
 from ...portable.batching import Example, unpad_batch
 from .frozen_products import FrozenProducts
-from .steps import Targets, loss_of_rows
+from .loss import Targets, loss_of_rows
 
 MOST_BYTES = 4 * 2**30
 
@@ -66,7 +66,7 @@ class FrozenPass:
         real = batch["labels"] != IGNORED
         factors = batch.get("loss_weights", real)[real].float()
         wanted = Targets(batch["labels"][real], factors, config.label_smoothing, teacher, self.distillation)
-        return loss_of_rows(states, self.model.lm_head, wanted, token_count, self.live.head)
+        return loss_of_rows(states, self.model.lm_head.weight, self.live.head, wanted, token_count)
 
     @torch.no_grad()
     def _frozen_states(self, examples: Sequence[Example]) -> tuple[list[list[dict[int, list[Tensor]]]], Tensor | None]:
