@@ -13,6 +13,7 @@ from hf_mhnmt.training.weights import whole_model
 
 # The second process gets no context at all, so alone it would use fewer layers and weights than the first.
 SHARES = [examples((3, 1)), [without(row, "context", "draft") for row in examples((0, 0, 0), seed=1)]]
+CAN_SHARD = hasattr(torch.cpu.Stream, "record_event")  # FSDP does not run on a CPU in PyTorch 2.6
 TOKENS = sum(len(row["labels"]) for share in SHARES for row in share)
 
 
@@ -42,7 +43,7 @@ def main():
 
     dist.init_process_group("gloo")
     for model, reference, expected_loss in zip(models, alone, losses, strict=True):
-        for spread in (replicated, sharded):
+        for spread in (replicated, sharded) if CAN_SHARD else (replicated,):
             own = copy.deepcopy(model).train()
             wrapped = spread(own)
             loss = wrapped(**batch(SHARES[dist.get_rank()]), num_items_in_batch=TOKENS).loss

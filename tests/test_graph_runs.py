@@ -31,7 +31,7 @@ try:
     pipe(sentence)
 except ValueError as error:
     message = str(error)
-del sys.modules["spacy"]
+del sys.modules["spacy"], sys.modules["langcodes"]  # which spaCy 3.8.2 imports
 print(json.dumps([message, pipe(sentence)[0]["translation_text"]]))
 """
 

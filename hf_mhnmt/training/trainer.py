@@ -82,10 +82,15 @@ class TranslationTrainer(RecipeTrainer):
         if not args.batch_tokens:
             return super().get_train_dataloader()
         lengths = self.train_dataset.select_columns("length").with_format("arrow")[:]["length"].to_numpy()
-        sampler = TokenBatchSampler(lengths, args.batch_tokens, args.seed)
+        sampler = TokenBatchSampler(lengths, args.batch_tokens, args.seed, self.accelerator.num_processes)
         self.remove_callback(_SetEpoch)
         self.add_callback(_SetEpoch(sampler))
-        return self._loader(batch_sampler=sampler, collate_fn=self.data_collator)
+        # The sampler evens the batches out itself. accelerate 1.3 cannot, when their sizes differ.
+        was_even, self.accelerator.even_batches = self.accelerator.even_batches, False
+        try:
+            return self._loader(batch_sampler=sampler, collate_fn=self.data_collator)
+        finally:
+            self.accelerator.even_batches = was_even
 
     def evaluation_loop(self, *args: Any, metric_key_prefix: str = "eval", **kwargs: Any) -> Any:
         output = super().evaluation_loop(*args, metric_key_prefix=metric_key_prefix, **kwargs)
