@@ -89,5 +89,8 @@ def require_writable(path: Path) -> None:
     nearest = next(parent for parent in path.resolve().parents if parent.exists())
     if not nearest.is_dir():
         raise InputError(f"Cannot write {path}: {nearest} is not a folder.")
-    if not os.access(path if path.exists() else nearest, os.W_OK):
+    needed = (
+        [path, nearest] if path.is_file() else [path if path.exists() else nearest]
+    )  # a scratch file goes beside it
+    if not all(os.access(each, os.W_OK) for each in needed):
         raise InputError(f"Cannot write {path}: permission denied.")

@@ -185,3 +185,11 @@ def test_a_link_from_another_file_still_finds_its_heading(translate, tmp_path):
     write_file(tmp_path / "site/house.md", b"# The roof is green.\n")
     assert translate("site", "-o", "de")[0] == 0
     assert (tmp_path / "de/house.md").read_text() == '# <a id="the-roof-is-green"></a>Das Dach ist grün.\n'
+
+
+def test_a_glossary_is_read_in_the_models_own_source_language(translate, smoke_transformer, tmp_path):
+    config = shutil.copytree(smoke_transformer, tmp_path / "from_french") / "config.json"
+    config.write_text(config.read_text().replace('"source_lang": "en"', '"source_lang": "fr"'))
+    (tmp_path / "terms.csv").write_text("en,fr,de\nThe roof is green,The window is open,Es zieht\n")
+    status, out, _ = translate("a.txt", "--model", "from_french", "--glossary", "terms.csv")
+    assert (status, out) == (0, GERMAN.replace("Das Fenster ist offen", "Es zieht"))

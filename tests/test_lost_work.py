@@ -86,6 +86,8 @@ def test_an_edit_made_during_the_run_is_kept(translate, monkeypatch):
     search = Search.__call__
     monkeypatch.setattr(Search, "__call__", lambda *given: Path("out").write_text("mine") and search(*given))
     assert translate("a.txt", "-o", "out")[0] == 2 and Path("out").read_text() == "mine"
+    monkeypatch.delattr(Search, "__call__")  # and so is the translation
+    assert translate("a.txt", "-o", "other")[0] == 0 and Path("other").read_text() == GERMAN
 
 
 @pytest.mark.parametrize(("options", "left"), [([], 1), (["--beams", "2"], 3)])

@@ -72,6 +72,7 @@ def test_a_tag_that_starts_a_text_holds_for_all_its_sentences(opus, task):
     pipe.translator = replace(pipe.translator, decoder_class=NamingTheTag)
     results = pipe([f">>fr<< {TEXT} {TEXT}", f">>por<<{TEXT}"])
     assert [each["translation_text"] for each in results] == ["Le fra est ici. Le fra est ici.", "Le por est ici."]
+    assert pipe([None, "", f">>fr<< {TEXT}"]) == [{"translation_text": text} for text in (None, "", "Le fra est ici.")]
     assert pipe([TEXT, f">>fra<< {TEXT}"], tgt_lang="no")[0]["translation_text"] == "Le nob est ici."
 
 

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--baseline", metavar="MODEL", help="score this model too, and test the difference by a paired bootstrap"
     )
+    parser.add_argument("--baseline-prefix", metavar="TEXT", help="as --prefix, for the baseline")
     parser.add_argument("--per-sentence", action="store_true", help="print JSON that has each sentence's scores too")
     parser.epilog = "--from and --to take several languages with commas between. A language model needs neither."
 
@@ -49,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
         systems = [System(named() if arguments.model else open_translator(direction), options)]
         if arguments.baseline:
-            systems.append(System(named(arguments.baseline), replace(options, prefix=None)))
+            systems.append(System(named(arguments.baseline), replace(options, prefix=arguments.baseline_prefix)))
         return evaluate_corpus(systems, corpus, ProgressBars() if is_main_process() else None, arguments.per_sentence)
 
     if corpora is None:

@@ -59,13 +59,14 @@ def open_translator(arguments: argparse.Namespace, name: str | None = None) -> "
     """The model that the options choose or, run in the same way, the one called `name`."""
     from ..backbones.loading import check_device, load_pretrained
     from ..distributed import default_device
+    from ..models.graph.graph_inputs import reads_graph
     from ..translation.default_models import default_model
     from ..translation.translator import Translator
 
     hide_weight_bars()
     check_device(arguments.device)
     model, tokenizer = load_pretrained(name or arguments.model or default_model(arguments.source, arguments.target))
-    if hasattr(model.config, "parses"):
+    if reads_graph(model.config):
         model.config.parses = arguments.parses
     elif arguments.parses and not name:
         chosen = arguments.model or "the default one"

@@ -8,7 +8,7 @@ import torch
 
 from ..backbones.loading import check_device, is_language_model, load_pretrained
 from ..decoding.precision import with_precision
-from ..distributed import is_main_process, join_processes
+from ..distributed import default_device, is_main_process, join_processes
 from ..errors import InputError
 from ..evaluation.language_model import evaluate_text
 from .model_options import hide_weight_bars
@@ -19,6 +19,7 @@ _TRANSLATION_OPTIONS = {
     "target": "--to",
     "source": "--from",
     "beams": "--beams",
+    "prefix": "--prefix",
     "document_ids": "--document-ids",
 }
 
@@ -28,9 +29,7 @@ def evaluate(arguments: argparse.Namespace) -> int:
     if given := given + ["--no-context"] * (not arguments.context):
         raise InputError(f"{given[0]} is for translation, and {arguments.model} is a language model.")
     hide_weight_bars()
-    device = join_processes() or arguments.device
-    if device is None and torch.accelerator.is_available():
-        device = torch.accelerator.current_accelerator()
+    device = join_processes() or arguments.device or default_device()
     check_device(device)
     models = [_open(name, device, arguments.precision) for name in (arguments.model, arguments.baseline) if name]
     result = evaluate_text(models, arguments.data, arguments.encoding, arguments.batch_size, arguments.per_sentence)

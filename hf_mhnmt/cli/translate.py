@@ -9,7 +9,6 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -65,11 +64,12 @@ def run(arguments: argparse.Namespace) -> int:
     linked = fragments_linked_from((task.source for task in tasks if task.source), arguments.source or "en")
     if arguments.report:
         require_replaceable(arguments.report, arguments.overwrite)
-    glossary = None
-    if arguments.glossary:
-        glossary = load_glossary(arguments.glossary, arguments.source or "en", arguments.target, arguments.encoding)
-    translator = cache(partial(_open_files, arguments, glossary))  # the model is loaded once, if it is needed
-    statuses = [0]
+    glossary = arguments.glossary
+    if glossary and (arguments.source or not arguments.model):  # otherwise only the model knows the source language
+        glossary = load_glossary(glossary, arguments.source or "en", arguments.target, arguments.encoding)
+
+    files: FileTranslator | None = None  # the model is loaded once, if it is needed
+    refused, statuses = 0, []  # a status for each file that was read
     with _stopping_cleanly():
         for task in tasks:
             try:
@@ -78,29 +78,30 @@ def run(arguments: argparse.Namespace) -> int:
                     require_replaceable(task.output, arguments.overwrite)
             except InputError as error:
                 logger.error(f"error: {error}")
-                statuses.append(2)
+                refused += 1
                 continue
-            opened = translator() if has_prose else None
+            if files is None and (has_prose or arguments.report):
+                files = _open_files(arguments, glossary)
+            file = file._replace(linked=linked)
             statuses.append(
-                _write(file._replace(linked=linked), opened, task.output, len(tasks) > 1, arguments.overwrite)
+                _write(file, files if has_prose else None, task.output, len(tasks) > 1, arguments.overwrite)
             )
-        if arguments.report and 0 in statuses[1:]:
-            write_output(arguments.report, [translator().report()], arguments.overwrite)
-    if translator.cache_info().currsize and 1 not in statuses:  # what could not be written need not be done again
-        translator().journal.remove()
-    if len(tasks) > 1 and any(statuses):
-        logger.error(f"{sum(map(bool, statuses))} of {len(tasks)} files were not translated.")
-    return max(statuses) or int(arguments.strict and bool(translator.cache_info().currsize and translator().warnings))
+        if files and arguments.report and 0 in statuses:
+            write_output(arguments.report, [files.report()], arguments.overwrite)
+    if files and not any(statuses):  # what could not be written need not be translated again
+        files.journal.remove()
+    if len(tasks) > 1 and (failed := refused + sum(map(bool, statuses))):
+        logger.error(f"{failed} of {len(tasks)} files were not translated.")
+    has_warnings = bool(files and files.warnings)
+    return 2 if refused else max(statuses) or int(arguments.strict and has_warnings)
 
 
-def _open_files(arguments: argparse.Namespace, glossary: "Glossary | None") -> "FileTranslator":
+def _open_files(arguments: argparse.Namespace, glossary: "Glossary | Path | None") -> "FileTranslator":
     from ..translation.files import FileTranslator
     from .progress import ProgressBars
 
-    options = options_of(arguments).updated(glossary=glossary)
-    return FileTranslator(
-        open_translator(arguments), options, ProgressBars(), keeps_records=arguments.report is not None
-    )
+    options = options_of(arguments).updated(glossary=glossary, encoding=arguments.encoding)
+    return FileTranslator(open_translator(arguments), options, ProgressBars(), arguments.report is not None)
 
 
 def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFile", bool]:

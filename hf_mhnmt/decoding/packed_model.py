@@ -19,6 +19,8 @@ from .projections import Pack, Projection, merged_product
 from .scopes import Steps, WholeSentences
 
 PASS_TOKENS = 1024  # about so many rows at a time keep a layer's tensors in the processor's cache
+# Those whose parts the packed layer knows. Any other runs through its own `generate()`.
+_PACKED_ARCHITECTURES = [f"hf_mhnmt.models.{name}." for name in ("transformer", "multihop", "highway", "clsr")]
 
 
 class Reading(NamedTuple):
@@ -142,7 +144,7 @@ class PackedModel:
 
 def can_pack(model: Any) -> bool:
     """Whether `model` is our stack and nothing else: not subclassed, adapted or spread over devices."""
-    own = ("torch.nn.", "transformers.activations", "hf_mhnmt.layers.", "hf_mhnmt.models.")
+    own = ("torch.nn.", "transformers.activations", "hf_mhnmt.layers.", *_PACKED_ARCHITECTURES)
     return (
         isinstance(model, TransformerForConditionalGeneration)
         and not hasattr(model, "hf_device_map")

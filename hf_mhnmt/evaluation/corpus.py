@@ -35,6 +35,8 @@ def evaluate_corpus(
         System(replace(translator, decoder_class=ShardedDecoder), options.updated(src_lang=source, tgt_lang=target))
         for translator, options in systems
     ]
+    for translator, options in systems:
+        translator.decoder(options)  # a direction that the baseline lacks fails before any work
     with parse_errors_as_input_errors():
         results, p_values = (_contrastive if corpus.is_contrastive() else _parallel)(systems, corpus, observer)
     for result in () if per_sentence else results:

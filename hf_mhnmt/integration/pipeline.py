@@ -71,7 +71,8 @@ class TranslationPipeline(SentencePipeline):
             keywords: As for a call. `format` defaults to that of the file's extension.
         """
         options, outputs = self.options_with(**keywords), [Path(path) for path in (output, report) if path]
-        check_outputs([Path(source)], outputs)
+        inputs = [Path(path) for path in (source, options.glossary) if isinstance(path, str | PathLike)]
+        check_outputs(inputs, outputs)
         for path in outputs:
             require_replaceable(path, overwrite)
         files = FileTranslator(self.translator, options, Observer(), keeps_records=report is not None)

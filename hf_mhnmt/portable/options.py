@@ -18,7 +18,7 @@ class Options:
         stop_sequence, clean_up_tokenization_spaces: As in transformers 4.
         generation: Options of `generate()`. The search has 4 beams unless the model's own config has more than 1.
 
-    The code that a checkpoint carries ignores the last four of these, and refuses the first two:
+    The rest need the package. The code that a checkpoint carries refuses a format and a glossary.
         format: Of each string, or of a file whatever its extension.
         glossary: A CSV or TSV file, or a mapping from each term to its translation, or to None to keep it.
         encoding: Of files that have no byte-order mark.
@@ -53,5 +53,5 @@ class Options:
         """With a call's keywords. None changes nothing, and a name that is no field is an option of `generate()`."""
         given = {name: value for name, value in keywords.items() if value is not None}
         own = {each.name: given.pop(each.name) for each in dataclasses.fields(self) if each.name in given}
-        own.setdefault("generation", {**self.generation, **given})
+        own["generation"] = {**self.generation, **own.get("generation", {}), **given}
         return dataclasses.replace(self, **own)

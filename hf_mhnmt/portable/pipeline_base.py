@@ -11,7 +11,7 @@ import torch
 from transformers import Pipeline
 
 from .options import Options
-from .sentence_translator import Result, SentenceTranslator
+from .sentence_translator import SegmentResult, SentenceTranslator
 from .target_tags import is_marian, target_tags, with_tag_codes
 
 logger = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ class SentencePipeline(Pipeline):
             checked.append([_text_or_none(segment, number) for segment in document])
         return checked
 
-    def forward(self, documents: list[list[str | None]], options: Options) -> list[list[Result]]:
+    def forward(self, documents: list[list[str | None]], options: Options) -> list[list[SegmentResult]]:
         # The base class would walk the results in search of tensors, and turn named tuples into plain ones.
         with self.device_placement():
             translated = self._forward([[segment or "" for segment in document] for document in documents], options)
@@ -100,17 +100,22 @@ class SentencePipeline(Pipeline):
                         logger.warning(f"Document {d}, segment {s}, character {sentence.offset + 1}: {warning}")
         return translated
 
-    def _forward(self, documents: list[list[str]], options: Options) -> list[list[Result]]:
-        """For a model that has tags, one that starts a segment names the target from there on."""
-        translator = self.translator
-        if not (is_marian(self.tokenizer) or target_tags(self.model.config, self.tokenizer)):
-            return translator.translate(documents, options)
-        tagged, translated = list(map(with_tag_codes, documents)), {}
-        for code in dict.fromkeys(code for document in tagged for code, _ in document):
+    def _forward(self, documents: list[list[str]], options: Options) -> list[list[SegmentResult]]:
+        if is_marian(self.tokenizer) or target_tags(self.model.config, self.tokenizer):
+            return self._by_tag(documents, options)
+        return self.translator.translate(documents, options)
+
+    def _by_tag(self, documents: list[list[str]], options: Options) -> list[list[SegmentResult]]:
+        """A tag that starts a segment names the target from there on."""
+        translator, tagged, translated = self.translator, list(map(with_tag_codes, documents)), {}
+        codes = [*dict.fromkeys(code for document in tagged for code, text in document if text.strip())] or [None]
+        tagged = [[(code if text.strip() else codes[0], text) for code, text in document] for document in tagged]
+        for code in codes:
             # The other segments are left blank, so that messages count documents and segments as the caller does.
             texts = [[text if own == code else "" for own, text in document] for document in tagged]
-            is_asked = code and options.tgt_lang and translator.codec_class.find_language(options.tgt_lang, [code])
-            direction = options.updated(tgt_lang=None if is_asked else code, prefix=code and f">>{code}<<")
+            target = options.tgt_lang
+            tag_matches_target = code and target and translator.codec_class.find_language(target, [code])
+            direction = options.updated(tgt_lang=target if tag_matches_target else code, prefix=code and f">>{code}<<")
             translated[code] = translator.translate(texts, direction)
         return [[translated[code][d][s] for s, (code, _) in enumerate(document)] for d, document in enumerate(tagged)]
 

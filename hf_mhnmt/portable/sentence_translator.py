@@ -28,7 +28,7 @@ class SentenceResult(NamedTuple):
     modelled: tuple[str, str, str] | None = None
 
 
-class Result(NamedTuple):
+class SegmentResult(NamedTuple):
     """A segment's translations, best first, with the token ids of each if they were asked for."""
 
     texts: list[str]
@@ -58,19 +58,19 @@ class SentenceTranslator:
 
     def translate(
         self, documents: Sequence[Sequence[str]], options: Options, observer: Observer | None = None
-    ) -> list[list[Result]]:
+    ) -> list[list[SegmentResult]]:
         """A result for each segment of each document. Here a segment is one sentence."""
         sentences = [[segment for segment in document if segment.strip()] for document in documents]
         with evaluating(self.model):
             decoder = self.decoder(options)
             found = chain.from_iterable(two_passes(decoder, sentences, options.context, observer or Observer()))
 
-        def result(segment: str) -> Result:
+        def result(segment: str) -> SegmentResult:
             if not segment.strip():
-                return Result([segment] * decoder.hypothesis_count, [[]] * decoder.hypothesis_count, [])
+                return SegmentResult([segment] * decoder.hypothesis_count, [[]] * decoder.hypothesis_count, [])
             passes = next(found)
             sentence = SentenceResult(segment, passes.draft[0].text, passes.final[0].text)
-            return Result([each.text for each in passes.final], [each.ids for each in passes.final], [sentence])
+            return SegmentResult([each.text for each in passes.final], [each.ids for each in passes.final], [sentence])
 
         return [list(map(result, document)) for document in documents]
 

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 class FileTranslator:
     def __init__(self, translator: Translator, options: Options, observer: Observer, keeps_records: bool) -> None:
         self.translator, self.keeps_records = translator, keeps_records
-        self.journal = Journal(translator.model)
+        self.journal = Journal(translator.model, options.tgt_lang)
         with evaluating(translator.model):
             self.job = Job(self._remembering_decoder, options, observer)
         self.warnings: list[str] = []
@@ -37,16 +37,16 @@ class FileTranslator:
         self.journal.open(file.name, file.content.text)
         lines = cache(partial(LineIndex, file.content.text))
         with evaluating(self.translator.model):
-            for stretch in self.job.stream([[file]], charset):
-                if self.keeps_records and stretch.starts_anew:
+            for part in self.job.stream([[file]], charset):
+                if self.keeps_records and part.starts_anew:
                     self._records.append([])
-                for sentence in stretch.result.sentences:
+                for sentence in part.result.sentences:
                     for warning in sentence.warnings:
                         self.warnings.append(f"{file.name}, line {lines().line(sentence.offset)}: {warning}")
                         logger.warning(f"warning: {self.warnings[-1]}")
                     if self.keeps_records and (sentence.modelled or sentence.warnings):
                         self._records[-1].append(_record(file.name, lines().line(sentence.offset), sentence))
-                yield stretch.result.texts[0]
+                yield part.result.texts[0]
 
     def report(self) -> bytes:
         documents = [document for document in self._records if document]

@@ -12,7 +12,7 @@ from ..documents.splicing import Sentence, Splice, Splitter, splice
 from ..languages import single_language
 from ..portable.options import Options
 from ..portable.sentence_decoder import SentenceDecoder
-from ..portable.sentence_translator import Result
+from ..portable.sentence_translator import SegmentResult
 from ..portable.two_pass import Observer, reads_context
 from .attempts import ChunkTranslator, Outcome
 
@@ -22,13 +22,13 @@ CHUNK_BATCHES = 2
 Documents = Sequence[Sequence[SourceFile]]  # context flows through a document's segments
 
 
-class Stretch(NamedTuple):
+class PartResult(NamedTuple):
     """The result for one part of a segment, such as a paragraph."""
 
     document: int
     segment: int
     starts_anew: bool  # no context passes this point
-    result: Result
+    result: SegmentResult
 
 
 class Job:
@@ -38,32 +38,33 @@ class Job:
         self, build_decoder: Callable[[Options], SentenceDecoder], options: Options, observer: Observer
     ) -> None:
         self.options, self.observer = options, observer
-        self._translate_chunk = ChunkTranslator(build_decoder, options)
-        self.decoder = self._translate_chunk.decoder
-        source, target = self._translate_chunk.languages
+        self._chunk_translator = ChunkTranslator(build_decoder, options)
+        self.decoder = self._chunk_translator.decoder
+        source, target = self._chunk_translator.languages
         # A page or a catalogue says `de` for a model's `deu_Latn`, and `pt-BR` for its `pob`.
         code = self.decoder.codec.tgt_lang
-        self.conversion = Conversion(source, code and (single_language(code) or target))
+        declared_target = code and (single_language(code) or target)
+        self.conversion = Conversion(source, declared_target)
         glossary = None
         if options.glossary:
             glossary = load_glossary(options.glossary, source, self.conversion.target, options.encoding)
         space = "" if target in UNSPACED_LANGUAGES else " "
-        self._splitter = Splitter(source, self._translate_chunk.fits, options.split_sentences, glossary, space)
+        self._splitter = Splitter(source, self._chunk_translator.fits, options.split_sentences, glossary, space)
 
-    def results(self, documents: Documents) -> list[list[Result]]:
-        stretches: list[list[list[Result]]] = [[[] for _ in document] for document in documents]
-        for stretch in self.stream(documents):
-            stretches[stretch.document][stretch.segment].append(stretch.result)
+    def results(self, documents: Documents) -> list[list[SegmentResult]]:
+        parts: list[list[list[SegmentResult]]] = [[[] for _ in document] for document in documents]
+        for part in self.stream(documents):
+            parts[part.document][part.segment].append(part.result)
         ranks = range(self.decoder.hypothesis_count)
 
-        def joined(results: list[Result]) -> Result:
+        def joined(results: list[SegmentResult]) -> SegmentResult:
             texts = ["".join(each.texts[rank] for each in results) for rank in ranks]
             ids = [[id_ for each in results for id_ in each.ids[rank]] for rank in ranks]
-            return Result(texts, ids, [sentence for each in results for sentence in each.sentences])
+            return SegmentResult(texts, ids, [sentence for each in results for sentence in each.sentences])
 
-        return [list(map(joined, document)) for document in stretches]
+        return [list(map(joined, document)) for document in parts]
 
-    def stream(self, documents: Documents, charset: str = "utf-8") -> Iterator[Stretch]:
+    def stream(self, documents: Documents, charset: str = "utf-8") -> Iterator[PartResult]:
         """The results as they come. `charset` is what the text will be written in."""
         conversion = self.conversion._replace(charset=charset)
 
@@ -77,23 +78,23 @@ class Job:
         outcomes = self._outcomes(item for *_, each in ahead for item in each.sentences)
         for d, s, each in behind:
             starts_anew = any(isinstance(item, NewDocument) for item in each.sentences)
-            yield Stretch(d, s, starts_anew, self._written(each, [next(outcomes) for _ in _sentences(each)]))
+            yield PartResult(d, s, starts_anew, self._written(each, [next(outcomes) for _ in _sentences(each)]))
 
     def _outcomes(self, items: Iterable[Sentence | NewDocument]) -> Iterator[Outcome]:
         passes = 2 if self.options.context and reads_context(self.decoder.model.config) else 1
         # A big batch still needs several batches' worth of sentences to sort by length.
         for documents in _chunks(items, max(CHUNK_SENTENCES, CHUNK_BATCHES * self.decoder.batch_size)):
             progress = _ChunkProgress(self.observer, sum(map(len, documents)), passes)
-            translated = self._translate_chunk(documents, progress)
+            translated = self._chunk_translator(documents, progress)
             progress.finish()
             yield from (outcome for document in translated for outcome in document)
 
-    def _written(self, each: Splice, outcomes: list[Outcome]) -> Result:
+    def _written(self, each: Splice, outcomes: list[Outcome]) -> SegmentResult:
         ranks = range(self.decoder.hypothesis_count)
         texts = [each.write(outcome.renderings[rank] for outcome in outcomes) for rank in ranks]
         wanted = outcomes if self.options.return_tensors else []
         ids = [[id_ for outcome in wanted for id_ in self._ids(outcome, rank)] for rank in ranks]
-        return Result(texts, ids, [outcome.result for outcome in outcomes])
+        return SegmentResult(texts, ids, [outcome.result for outcome in outcomes])
 
     def _ids(self, outcome: Outcome, rank: int) -> list[int]:
         """The model's own, unless its text was changed afterwards."""

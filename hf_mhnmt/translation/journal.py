@@ -26,8 +26,8 @@ SAMPLED_VALUES = 256  # of each weight matrix: training moves all of them
 class Journal:
     """The searches of the files in hand. Only the user can read it, and it goes when the job is done."""
 
-    def __init__(self, model: PreTrainedModel) -> None:
-        self._model = _fingerprint(model)
+    def __init__(self, model: PreTrainedModel, target: str | None) -> None:
+        self._job = f"{_fingerprint(model)} {target} "
         self._paths: list[Path] = []
         self._earlier: dict[str, list[Hypothesis]] = {}
         self._is_writable = True
@@ -37,7 +37,7 @@ class Journal:
         folder = cache_folder("unfinished")
         if not self._paths:
             _remove_old_files(folder)
-        path = folder / _checksum(self._model + text)
+        path = folder / _checksum(self._job + text)
         self._earlier = {} if path in self._paths else _read(path)
         self._paths.append(path)
         if self._earlier:
@@ -100,9 +100,8 @@ def _remove_old_files(folder: Path) -> None:
 
 
 def _fingerprint(model: PreTrainedModel) -> str:
-    samples = [
-        weight.detach().flatten()[:: max(1, weight.numel() // SAMPLED_VALUES)].tolist() for weight in model.parameters()
-    ]
+    weights = (weight.detach().flatten() for weight in model.parameters() if not weight.is_meta)  # not offloaded
+    samples = [weight[:: max(1, len(weight) // SAMPLED_VALUES)].tolist() for weight in weights]
     return _checksum(f"{__version__}{model.config.to_json_string()}{model.generation_config}{samples}")
 
 

@@ -1,4 +1,4 @@
-"""The one way to translate. The pipeline, the command, evaluation and training all come through here."""
+"""A model, ready to translate. The pipeline, the command, evaluation and training each hold one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from ..documents.files import text_segment
 from ..portable.options import Options
 from ..portable.sentence_codec import SentenceCodec
 from ..portable.sentence_decoder import SentenceDecoder
-from ..portable.sentence_translator import Result, SentenceTranslator, evaluating
+from ..portable.sentence_translator import SegmentResult, SentenceTranslator, evaluating
 from ..portable.two_pass import Observer
 from .job import Job
 
@@ -47,7 +47,7 @@ class Translator(SentenceTranslator):
 
     def translate(
         self, documents: Sequence[Sequence[str]], options: Options, observer: Observer | None = None
-    ) -> list[list[Result]]:
+    ) -> list[list[SegmentResult]]:
         """A result for each segment of each document. A segment is any text, in the format that `options` names."""
         segments = [
             [

@@ -13,7 +13,7 @@ _STARTS = {
     "highway_identity_start": re.compile(r"\.highway\."),
     "routing_on_top": re.compile(r"\.(routers|language_table)\."),
 }
-_ADDED_WEIGHT = re.compile(r"\.(context|adapter|highway|routers|language_table|language_tags)\.")
+_ADDED_MODULES = {"context", "adapter", "highway", "routers", "language_table", "language_tags"}
 
 
 def grown(model_class: Any, backbone: Any, options: dict[str, Any]) -> Any:
@@ -21,7 +21,8 @@ def grown(model_class: Any, backbone: Any, options: dict[str, Any]) -> Any:
     config_class = model_class.config_class
     model = model_class(config_class(**_settings(backbone.config, config_class, options)))
     missing, unexpected = model.to(backbone.device, backbone.dtype).load_state_dict(backbone.state_dict(), strict=False)
-    if misfits := sorted([*unexpected, *(name for name in missing if not _ADDED_WEIGHT.search(name))]):
+    added = _ADDED_MODULES.union(getattr(model_class, "added_modules", ()))
+    if misfits := sorted([*unexpected, *(name for name in missing if added.isdisjoint(name.split(".")))]):
         raise ValueError(f"These options change the backbone itself, at {misfits[0]}.")
     for identity, pattern in _STARTS.items():
         if not getattr(model.config, identity) and (name := next(filter(pattern.search, missing), None)):
