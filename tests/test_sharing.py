@@ -77,7 +77,8 @@ def test_every_push_keeps_the_card_and_the_model_runs_without_the_package(
     # A model that knows its corpus by heart has no use for context, so one more is made sensitive to it.
     sensitive = shutil.copytree(smoke_multihop, tmp_path / "sensitive")
     model = AutoModelForSeq2SeqLM.from_pretrained(smoke_multihop)
-    scramble(model.model.decoder.layers[0].context.hops)
+    for layer in [*model.model.decoder.layers] * 4:
+        scramble(layer.context.hops)
     model.save_pretrained(sensitive)
     sources = {smoke_transformer: smoke_transformer, "team/method": smoke_multihop, sensitive: sensitive}
     results = json.loads(python(hub, tmp_path, WITHOUT_THE_PACKAGE, json.dumps(DOCUMENTS), *sources))
