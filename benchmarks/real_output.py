@@ -58,7 +58,22 @@ def term_is_kept(item: dict, translation: list[str], language: str) -> bool | No
     return None if used == {None} else len(used) == 1
 
 
-JUDGES = {"pronouns": pronoun_is_right, "address": address_is_kept, "terms": term_is_kept}
+def word_is_right(item: dict, translation: list[str], language: str) -> bool | None:
+    """For a sense or a gender that only an earlier sentence tells. None if no labelled word is there."""
+    right, wrong = (
+        any(re.search(pattern, translation[-1].replace("’", "'"), re.I) for pattern in item[language][side])
+        for side in ("right", "wrong")
+    )
+    return (right and not wrong) if right or wrong else None
+
+
+JUDGES = {
+    "pronouns": pronoun_is_right,
+    "address": address_is_kept,
+    "terms": term_is_kept,
+    "senses": word_is_right,
+    "genders": word_is_right,
+}
 
 
 def summary(verdicts: list[bool | None]) -> str:

@@ -1,6 +1,6 @@
 """Our decoder and its peers on the same weights, sentences, beams and threads, in turn in one run.
 
-    python benchmarks/speed.py [--corpora ted/test ntrex/test] [--systems ...] [--sentences N] [--rounds N]
+    python benchmarks/speed.py [--corpora ted/test ntrex/test] [--systems ...] [--sentences N] [--small]
 
 Each system has a process of its own, which loads the model and warms up before the clock starts. Tokenising and
 detokenising are timed. The corpora are read from $MHNMT_DATA.
@@ -17,7 +17,7 @@ from itertools import islice
 from multiprocessing import get_context
 from pathlib import Path
 
-BACKBONE = "google-t5/t5-small"
+BUNDLED = {"google-t5/t5-base": "en-de", "google-t5/t5-small": "en-de-small"}
 PREFIX = "translate English to German: "
 PEER_BATCH = 32
 
@@ -38,7 +38,7 @@ SYSTEMS = {
 }
 
 
-def ours(folder, threads, context=False, checked=False, **options):
+def ours(backbone, folder, threads, context=False, checked=False, **options):
     """`checked` is the whole pipeline, which also splits the text, masks literals, checks and retries."""
     import torch
     from transformers import pipeline
@@ -48,8 +48,8 @@ def ours(folder, threads, context=False, checked=False, **options):
     from hf_mhnmt.translation.job import CHUNK_SENTENCES
 
     torch.set_num_threads(threads)
-    model = hf_mhnmt.bundled_model("en-de") if context else BACKBONE
-    pipe = pipeline("translation_en_to_de", model=model, device="cpu", **options)
+    model = hf_mhnmt.bundled_model(BUNDLED[backbone]) if context else backbone
+    pipe = pipeline("translation_en_to_de", model=model, device="cpu", context=context, **options)
 
     def translate(documents):
         if checked:
@@ -66,7 +66,7 @@ def ours(folder, threads, context=False, checked=False, **options):
     return translate
 
 
-def ctranslate2(folder, threads, compute_type, beams=4):
+def ctranslate2(backbone, folder, threads, compute_type, beams=4):
     import ctranslate2
     from tokenizers import Tokenizer
 
@@ -81,12 +81,12 @@ def ctranslate2(folder, threads, compute_type, beams=4):
     return translate
 
 
-def transformers(folder, threads):
+def transformers(backbone, folder, threads):
     import torch
     from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
     torch.set_num_threads(threads)
-    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(BACKBONE), AutoTokenizer.from_pretrained(BACKBONE)
+    model, tokenizer = AutoModelForSeq2SeqLM.from_pretrained(backbone), AutoTokenizer.from_pretrained(backbone)
 
     def translate(documents):
         sentences, found = [sentence for document in documents for sentence in document], {}
@@ -101,15 +101,15 @@ def transformers(folder, threads):
     return translate
 
 
-def convert(folder):
+def convert(backbone, folder):
     from ctranslate2.converters import TransformersConverter
 
-    TransformersConverter(BACKBONE, copy_files=["tokenizer.json"]).convert(folder, force=True)
+    TransformersConverter(backbone, copy_files=["tokenizer.json"]).convert(folder, force=True)
 
 
-def measure(name, folder, threads, documents):
+def measure(name, backbone, folder, threads, documents):
     kind, options, _ = SYSTEMS[name]
-    translate = globals()[kind](folder, threads, **options)
+    translate = globals()[kind](backbone, folder, threads, **options)
     translate([["This warms the system up.", "It takes a moment."]])
     start = time.perf_counter()
     translations = translate(documents)
@@ -141,10 +141,12 @@ def main():
     parser.add_argument("--sentences", type=int, default=sys.maxsize)
     parser.add_argument("--rounds", type=int, default=1, help="the quickest counts")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--small", action="store_true", help="t5-small and the small tier, in place of t5-base")
     arguments = parser.parse_args()
+    backbone = "google-t5/t5-small" if arguments.small else "google-t5/t5-base"
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     with tempfile.TemporaryDirectory() as folder:
-        apart(convert, folder)
+        apart(convert, backbone, folder)
         tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
         for corpus in arguments.corpora:
             documents, seconds = first_documents(corpus, arguments.sentences), {}
@@ -152,7 +154,7 @@ def main():
             references = [pair.target for document in documents for pair in document]
             print(f"{corpus}, {len(references)} sentences\n{'':18}tokens/s    BLEU  peak MB  speed", flush=True)
             for name in arguments.systems * arguments.rounds:
-                taken, peak, translations = apart(measure, name, folder, arguments.threads, sources)
+                taken, peak, translations = apart(measure, name, backbone, folder, arguments.threads, sources)
                 seconds[name], peer = min(taken, seconds.get(name, taken)), SYSTEMS[name][2]
                 tokens = sum(map(len, tokenizer.encode_batch(translations)))
                 bleu = corpus_bleu(translations, [references]).score

@@ -5,9 +5,9 @@ import os
 import re
 import subprocess
 import sys
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from unittest.mock import Mock
 
 import everyday_pronouns
 import polite_sentences
@@ -18,40 +18,45 @@ from real_output import SETS, pronoun_is_right
 from safetensors.torch import load_file
 from stand_in import decoder_of
 from tiny import CORPUS, ROOT
-from transformers import AutoModel, AutoModelForSeq2SeqLM, pipeline
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipeline
 
 import hf_mhnmt
 from hf_mhnmt.bundled import assembly
 from hf_mhnmt.bundled.context_weights import read_header
+from hf_mhnmt.cli import main
 from hf_mhnmt.corpora.corpus import Corpus
-from hf_mhnmt.decoding import correction
-from hf_mhnmt.decoding.revision import Verdict
 from hf_mhnmt.evaluation.contrastive import accuracy_scores, contrastive_outcomes
 from hf_mhnmt.portable.two_pass import Observer
 from hf_mhnmt.training.initial_model import initial_model
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.translation import default_models
 
-PAIRS = ["en-de", "en-fr"]
+SMALL, BASE = "google-t5/t5-small", "google-t5/t5-base"
+BACKBONES = {"en-de": BASE, "en-fr": BASE, "en-de-small": SMALL, "en-fr-small": SMALL}
 MAY_SHIP = {"bcontrast", "contrapro", "diabla", "europarl", "msctd", "mt_geneval", "scat", "tatoeba", "written"}
-BACKBONE = "google-t5/t5-small"
 SMOKE = ROOT / "training/recipes/smoke/multihop.yaml"
 
 
-@pytest.fixture(scope="module")
+@cache
+def small(language):
+    return pipeline("translation", model=hf_mhnmt.bundled_model(f"en-{language}-small"))
+
+
+@pytest.fixture
 def pipe():
-    return pipeline("translation_en_to_de")
+    return small("de")
 
 
-@pytest.mark.parametrize("pair", PAIRS)
+@pytest.mark.parametrize("pair", BACKBONES)
 def test_the_weights_are_small_and_have_the_settings_and_shapes_of_their_recipe(pair):
     path = ROOT / f"hf_mhnmt/bundled/{pair}.safetensors"
     other_data = [f"data={{train: {CORPUS / 'train.en-de.jsonl'}}}"]  # its own corpora need not be here
     recipe, header = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml", other_data), read_header(path)
-    assert header["backbone"] == recipe.model.backbone == BACKBONE and path.stat().st_size < 10_000_000
+    assert header["backbone"] == recipe.model.backbone == BACKBONES[pair] and path.stat().st_size < 10_000_000
 
-    backbone = hf_mhnmt.import_model(AutoModelForSeq2SeqLM.from_pretrained(BACKBONE))
-    untrained = hf_mhnmt.MultiHopForConditionalGeneration.from_backbone(backbone, **recipe.model.config)
+    with torch.device("meta"):
+        backbone = hf_mhnmt.import_model(AutoModelForSeq2SeqLM.from_config(AutoConfig.from_pretrained(BACKBONES[pair])))
+        untrained = hf_mhnmt.MultiHopForConditionalGeneration.from_backbone(backbone, **recipe.model.config)
     settings = json.loads(untrained.config.to_json_string(use_diff=False))
     settings |= {"source_lang": recipe.source_lang, "target_lang": recipe.target_lang}
     settings["prefix"] = settings["task_specific_params"][f"translation_en_to_{recipe.target_lang}"]["prefix"]
@@ -70,31 +75,33 @@ def test_the_recipes_read_only_corpora_that_exist_and_may_be_shipped(corpora, tm
     written_documents.main(Path("runs/written"))
     polite_sentences.main(Path("runs/written"), corpora.resolve(), Path("runs/polite"))
     everyday_pronouns.main(corpora.resolve(), Path("runs/everyday"))
-    for pair in PAIRS:
+    for pair in BACKBONES:
         recipe = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml")
         paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
         prepared = [path for path in paths if path.parent.parent.name == "runs"]
-        assert {path.parent.name for path in prepared} == {"written", "polite", "everyday"}
-        assert all(Corpus(path, *pair.split("-")).check() for path in prepared)
+        assert {path.parent.name for path in prepared} == {"written", "everyday"} | (
+            {"polite"} if "small" in pair else set()
+        )
+        assert all(Corpus(path, "en", recipe.target_lang).check() for path in prepared)
         origins = {path.name.split(".")[0] if path.parent.name == "everyday" else path.parent.name for path in paths}
-        origins = origins - {"polite"} | {*polite_sentences.PUBLIC[pair[-2:]]}
+        origins = origins - {"polite"} | {*polite_sentences.PUBLIC[recipe.target_lang]}
         assert origins <= MAY_SHIP and not any("test" in path.name for path in paths)
 
 
 def test_the_folder_is_an_ordinary_checkpoint_that_is_assembled_once(monkeypatch):
-    folder = hf_mhnmt.bundled_model("en-de")
+    folder = hf_mhnmt.bundled_model("en-de-small")
     monkeypatch.delattr(assembly, "assemble")
-    assert hf_mhnmt.bundled_model("en-de") == folder
+    assert hf_mhnmt.bundled_model("en-de-small") == folder
     assert not any(AutoModel.from_pretrained(folder, output_loading_info=True)[1].values())
     assert Path(folder, "README.md").read_text() == (ROOT / "model_cards/multihop-t5-small-en-de.md").read_text()
-    with pytest.raises(hf_mhnmt.InputError, match="There is one for: en-de, en-fr"):
+    with pytest.raises(hf_mhnmt.InputError, match="There is one for: en-de, en-de-small, en-fr, en-fr-small"):
         hf_mhnmt.bundled_model("en-fi")
 
 
-@pytest.mark.parametrize("pair", PAIRS)
-def test_the_backbone_is_t5_small_unchanged(pair):
+@pytest.mark.parametrize("pair", ["en-de", "en-fr-small"])
+def test_the_backbone_is_unchanged(pair):
     weights = AutoModelForSeq2SeqLM.from_pretrained(hf_mhnmt.bundled_model(pair)).state_dict()
-    backbone = hf_mhnmt.import_model(AutoModelForSeq2SeqLM.from_pretrained(BACKBONE)).state_dict()
+    backbone = hf_mhnmt.import_model(AutoModelForSeq2SeqLM.from_pretrained(BACKBONES[pair])).state_dict()
     assert all(torch.equal(weights[name], value) for name, value in backbone.items())
 
 
@@ -110,7 +117,7 @@ def test_a_pronoun_follows_its_noun(pipe):
 @pytest.mark.parametrize("language", ["de", "fr"])
 def test_pronouns_agree_in_real_output(language):
     items = list(map(json.loads, (SETS / "pronouns.validation.jsonl").read_text().splitlines()))[::2]
-    translations = pipeline(f"translation_en_to_{language}").translate_documents([item["sentences"] for item in items])
+    translations = small(language).translate_documents([item["sentences"] for item in items])
     verdicts = [pronoun_is_right(*each, language) for each in zip(items, translations, strict=True)]
     assert verdicts.count(True) >= 30 and verdicts.count(False) <= 8
 
@@ -123,49 +130,31 @@ def test_the_second_pass_leaves_sentences_that_need_no_context(language):
         ["Do you like the soup?", "You have hardly eaten.", "I can bring you something else."],
         ["My mother kept bees.", "My grandfather built the hives.", "He was a patient man."],
     ]
-    translate = pipeline(f"translation_en_to_{language}").translate_documents
+    translate = small(language).translate_documents
     assert translate(documents) == translate(documents, context=False)
 
 
-def test_a_word_that_starts_with_the_same_token_as_a_pronoun_is_not_revised(pipe, monkeypatch):
-    drafts, (sie, end) = pipe.tokenizer(["Etwas fehlt.", "er fehlt."]).input_ids, pipe.tokenizer("Sie").input_ids
-    assert drafts[0][0] == drafts[1][0]
-    dispute = Verdict(0, 0.0, ((0, sie),))
-    monkeypatch.setattr(correction, "check_drafts", lambda _, rows, *rest: dict.fromkeys(range(len(rows)), dispute))
-    revised = correction.correct_drafts(
-        Mock(),
-        [{"draft_ids": ids} for ids in drafts],
-        decoder_of(pipe).revisable,
-        finish=lambda starts: [[*start.ids, end] for start in starts],
-    )
-    assert revised == [drafts[0], [sie, end]]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "position", "fits"),
-    [
-        ("▁Es ▁ist ▁gut", "▁ E s ▁war ▁gut", 0, False),
-        ("▁Ja , ▁ e s ▁ist", "▁Ja , ▁Es ▁ist", 2, False),
-        ("▁Ja , ▁ e s ▁ist", "▁Ja , ▁sie ▁ist", 2, True),
-        ("▁Ja , ▁ e s ▁ist", "▁Ja , ▁ er ▁ist", 3, True),
-    ],
-)
-def test_a_correction_must_change_its_word_and_not_only_the_tokens(pipe, old, new, position, fits):
-    ids = (pipe.tokenizer.convert_tokens_to_ids(tokens.split()) for tokens in (old, new))
-    assert decoder_of(pipe).revisable.accepts(*ids, position) is fits
-
-
 def test_an_article_is_not_mistaken_for_a_pronoun():
-    pipe, document = pipeline("translation_en_to_fr"), (ROOT / "examples/moving_day.txt").read_text()
+    pipe, document = small("fr"), (ROOT / "examples/moving_day.txt").read_text()
     draft, revised = (pipe(document, context=context)[0]["translation_text"] for context in (False, True))
     articles = r"\bl[ea] \w+"
     assert draft != revised and re.findall(articles, draft) == re.findall(articles, revised) != []
 
 
-def test_a_recipe_that_trains_it_further_frees_its_second_pass():
-    overrides = [f"model.backbone={hf_mhnmt.bundled_model('en-de')}", "model.config={}", "sentence_training=null"]
-    model, _ = initial_model(load_recipe(SMOKE, overrides), hf_mhnmt.bundled_model("en-de"), [])
-    assert model.config.revisable_tokens is None
+def test_a_recipe_that_trains_it_further_frees_its_second_pass(pipe):
+    recipe = load_recipe(SMOKE, ["model.backbone=bundled:en-de-small", "model.config={}", "sentence_training=null"])
+    model, _ = initial_model(recipe, recipe.model.backbone, [])
+    assert pipe.model.config.guidance and model.config.guidance is None
+
+
+def test_the_commands_take_a_bundled_name(tmp_path, capsys):
+    (tmp_path / "in.txt").write_text("Good morning.")
+    assert main(["translate", str(tmp_path / "in.txt"), "--to=de", "--model=bundled:en-de-small"]) == 0
+    assert capsys.readouterr().out == "Guten Morgen."
+    assert main(["convert", "bundled:en-de-small", "-o", str(tmp_path / "new")]) == 2
+    assert main(["push", "bundled:en-xx", "someone/model"]) == 2
+    errors = capsys.readouterr().err
+    assert "already a multi-hop model" in errors and "no bundled model for 'en-xx'" in errors
 
 
 def test_no_sentence_of_a_long_paragraph_is_lost(pipe):
@@ -183,8 +172,8 @@ def test_true_context_earns_the_contrastive_score(pipe, corpora):
 
 
 def test_the_bare_task_follows_its_languages(monkeypatch):
-    monkeypatch.setattr(default_models, "_is_available", lambda name: name == BACKBONE)
-    assert pipeline("translation").model.config.model_type == "mhnmt_multihop"
+    monkeypatch.setattr(default_models, "_is_available", lambda name: name == BASE)
+    assert pipeline("translation").model.name_or_path == hf_mhnmt.bundled_model("en-de")
     for language, model_type, thanks in (("fr", "mhnmt_multihop", "merci"), ("ro", "mhnmt_transformer", "umesc")):
         pipe = pipeline("translation", src_lang="en", tgt_lang=language)
         assert pipe.model.config.model_type == model_type
@@ -197,4 +186,5 @@ def test_offline_with_no_backbone_the_message_is_clear(tmp_path):
     command = [sys.executable, "-m", "hf_mhnmt", "translate", "--to", "de"]
     done = subprocess.run(command, input="Hello.", env=environment, capture_output=True, text=True)
     assert done.returncode == 2 and "Traceback" not in done.stderr
-    assert f"Cannot get the model {BACKBONE}" in done.stderr and "connection" in done.stderr
+    assert f"Cannot get the model {BASE}" in done.stderr and "connection" in done.stderr
+    assert f"{BASE} (892 MB) is downloaded" in done.stderr

@@ -6,10 +6,12 @@ import lxml.html
 import pytest
 from transformers import pipeline
 
+from hf_mhnmt import bundled_model
+
 
 @pytest.fixture(scope="module")
 def translate():
-    pipe = pipeline("translation_en_to_de", num_beams=1)
+    pipe = pipeline("translation", model=bundled_model("en-de-small"), num_beams=1)
     return lambda text, **options: pipe(text, **options)[0]["translation_text"]
 
 

@@ -73,7 +73,12 @@ def test_an_installed_copy_translates_outside_the_checkout(way, tmp_path):
     origin = "from importlib.util import find_spec; print(find_spec('hf_mhnmt').origin)"
     assert str(tmp_path) in run([sys.executable, "-c", origin], tmp_path, environment)
     assert (tmp_path / "site/hf_mhnmt/bundled/en-de.md").read_text().startswith("---")
-    assert shell("echo 'Good morning.' | site/bin/mhnmt translate --to de", tmp_path, environment) == "Guten Morgen.\n"
+    assert (
+        shell(
+            "echo 'Good morning.' | site/bin/mhnmt translate --to de --model bundled:en-de-small", tmp_path, environment
+        )
+        == "Guten Morgen.\n"
+    )
 
 
 def test_the_tutorial(hub, tmp_path):

@@ -171,7 +171,7 @@ def test_a_saved_pipeline_loads_without_remote_code(pipe, tmp_path):
     ("available", "target", "chosen"),
     [
         ("opus|t5", "ro", "Helsinki-NLP/opus-mt-en-ro"),
-        ("t5", "ro", "google-t5/t5-small"),
+        ("t5", "ro", "google-t5/t5-base"),
         ("t5", "fi", None),
         ("", "ro", None),
     ],
@@ -183,7 +183,7 @@ def test_fallback_for_a_pair_with_no_bundled_model(available, target, chosen, mo
             default_models.default_model("en", target)
     else:
         assert default_models.default_model("en", target) == chosen
-        assert f"Using {chosen}, sentence by sentence, without context" in caplog.text
+        assert f"Using {chosen}" in caplog.text and ("without context" in caplog.text) == ("opus" in chosen)
 
 
 @pytest.mark.parametrize("name", ["text", "html", "markdown"])

@@ -16,6 +16,7 @@ from tiny import LIGHT, T5_LIKE, multihop, transformer
 from hf_mhnmt.backbones.codec import Codec
 from hf_mhnmt.decoding.precision import with_precision
 from hf_mhnmt.models.multihop.hops import ContextGate
+from hf_mhnmt.portable.sentence_decoder import reads_context
 from hf_mhnmt.translation.report import SentenceRecord, Versions, page, report_page
 from hf_mhnmt.translation.report.attention import read_context
 from hf_mhnmt.translation.report.words import token_words
@@ -35,8 +36,9 @@ STORY = [
 ]
 
 
-def report(folder, model, tokenizer, documents=(STORY,), **options):
-    content = report_page(model, Codec(model.config, tokenizer, "en", "de"), documents, **options)
+def report(folder, model, tokenizer, documents=(STORY,), context=True):
+    revises = context and reads_context(model.config)
+    content = report_page(model, Codec(model.config, tokenizer, "en", "de"), documents, revises)
     (folder / "out.html").write_bytes(content)
     return html.fromstring((folder / "out.html").read_text(encoding="utf-8"))
 

@@ -12,14 +12,13 @@ from test_contract import FORMS
 from tiny import LIGHT, T5_LIKE, VOCAB, batch, examples, in_languages, multihop, transformer, without
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 
-from hf_mhnmt.backbones.revisable import RevisableTokens
+from hf_mhnmt import bundled_model
 from hf_mhnmt.decoding import decoder as tuning
 from hf_mhnmt.decoding import kernels, revision, sentence_states
 from hf_mhnmt.decoding.attending import Lookup
 from hf_mhnmt.decoding.decoder import TunedDecoder
 from hf_mhnmt.decoding.precision import with_precision
-from hf_mhnmt.decoding.search import RIVALS
-from hf_mhnmt.errors import InputError
+from hf_mhnmt.evaluation.contrastive import candidate_scores
 from hf_mhnmt.portable.sentence_decoder import SentenceDecoder
 
 STACK_FORMS = [name for name in FORMS if "graph" not in name]
@@ -35,7 +34,8 @@ class Ids:
     """A codec for models that have no tokenizer."""
 
     generate_options = {}  # noqa: RUF012
-    tokenizer = type("Tokenizer", (), {"pad_token_id": 0, "unk_token_id": 2, "convert_tokens_to_ids": int})
+    graphs = None
+    tokenizer = type("Tokenizer", (), {"pad_token_id": 0})
 
     def decode(self, ids, clean_up_spaces=False):
         return " ".join(map(str, ids))
@@ -115,7 +115,7 @@ def test_scores_of_given_translations_are_the_models(form):
     model = FORMS[form]()
     rows, labels = rows_for(model), [[5, 6, 7, 1], [8, 1]]
     losses = [[model(**batch([row | {"labels": ids}])).loss.item() * len(ids) for ids in labels] for row in rows]
-    found = TunedDecoder(model, Ids()).log_probabilities(rows, [labels] * len(rows))
+    found = candidate_scores(TunedDecoder(model, Ids()), rows, [labels] * len(rows))
     torch.testing.assert_close(torch.tensor(found), -torch.tensor(losses), atol=1e-3, rtol=1e-4)
 
 
@@ -172,49 +172,12 @@ def test_a_token_that_the_first_pass_never_favoured_is_not_disputed(monkeypatch)
         assert not disputed_positions()
 
 
-def naive_correction(model, row, revisable):
-    """Greedy, and a token at a time, through the model's own forward pass."""
-    alone, written, position = without(row, "context", "draft"), row["draft_ids"], 0
-    while position < len(written) - 1:  # the last token is cut off at the limit
-        before, now = (
-            model(**batch([inputs | {"labels": written}])).logits[0, position]
-            for inputs in (alone, row | {"draft_ids": written})
-        )
-        rivals = revisable.intersection([*before.topk(RIVALS).indices.tolist(), int(now.argmax())])
-        best = max(rivals, key=now.__getitem__, default=written[position])
-        if written[position] in revisable and now[best] > now[written[position]] + revision.CLEAR_LEAD:
-            start = torch.tensor([[model.config.decoder_start_token_id, *written[:position], best]])
-            new = model.generate(**batch([alone]), decoder_input_ids=start, max_length=13)[0, 1:].tolist()
-            written = new if position == 0 or new[position + 1] == written[position + 1] else written
-        position += 1
-    return written
-
-
-@pytest.mark.parametrize("most_bytes", [0, 2**20], ids=["forgotten", "kept"])
-def test_context_exchanges_revisable_tokens_and_the_drafting_model_writes_the_rest(most_bytes, monkeypatch):
-    monkeypatch.setattr(revision, "DISPUTE", 0.0)
-    monkeypatch.setattr(revision, "CLEAR_LEAD", 0.05)
-    monkeypatch.setattr(sentence_states, "MOST_BYTES", most_bytes)
-    revisable = {token for token in range(4, VOCAB) if token % 4}
-    model = talkative(multihop(**LIGHT, **T5_LIKE, revisable_tokens=list(map(str, revisable))), ending=-50)
-    decoder, rows = revising(model, num_beams=1, max_new_tokens=12, revisable=RevisableTokens.of(model.config, Ids()))
-    found = [h.ids[1:12] for (h,) in decoder(rows)]
-    assert found == [naive_correction(model, row, revisable)[:11] for row in rows]
-    assert found != [row["draft_ids"][:11] for row in rows]
-    assert found != [h.ids[1:12] for (h,) in SentenceDecoder(model, Ids(), num_beams=1, max_new_tokens=12)(rows)]
-
-
-def test_revisable_tokens_apply_in_every_precision_and_must_be_in_the_vocabulary(tokenizer):
-    def decoder(tokens, **options):
-        model = multihop(**LIGHT, vocab_size=len(tokenizer), revisable_tokens=tokens)
-        return decoder_of(pipeline("translation_en_to_de", model=model, tokenizer=tokenizer, **options))
-
-    known = tokenizer.convert_ids_to_tokens([10, 11])
-    for precision in ("auto", "fp32", "bf16", "int8"):
-        assert decoder(known, precision=precision).revisable.ids == {10, 11}
-    assert decoder(known, approximate=False).revisable is None and decoder(None).revisable is None
-    with pytest.raises(InputError, match="'▁nowhere', which is not a token"):
-        decoder(["▁nowhere"])
+@pytest.mark.parametrize("beams", [1, 3])
+def test_a_translation_begins_with_its_start_ids_as_in_generate(beams):
+    model = talkative(transformer())
+    rows = [row | {"start_ids": [5, 6, 7][: index % 4]} for index, row in enumerate(rows_for(model))]
+    for row, (found,) in zip(rows, assert_as_generate(model, rows, num_beams=beams), strict=True):
+        assert found.ids[1 : 1 + len(row["start_ids"])] == row["start_ids"]
 
 
 def test_states_kept_from_drafting_give_the_revision_of_generate():
@@ -233,7 +196,7 @@ def test_pruning_goes_from_greedy_search_to_better_translations_whatever_the_bat
         return TunedDecoder(model, Ids(), approximate=True, length_penalty=0.0, **options)(rows)
 
     def score(found):
-        return sum(s for (s,) in TunedDecoder(model, Ids()).log_probabilities(rows, [[h.ids[1:]] for (h,) in found]))
+        return sum(s for (s,) in candidate_scores(TunedDecoder(model, Ids()), rows, [[h.ids[1:]] for (h,) in found]))
 
     assert search(1e-6) == SentenceDecoder(model, Ids(), num_beams=1)(rows)
     assert search(3.0) == search(3.0, batch_size=1)
@@ -291,5 +254,5 @@ def test_the_scores_that_accelerators_use_are_those_of_the_cpu(monkeypatch):
 
 
 def test_context_can_bring_in_a_token_that_the_draft_never_considered():
-    pipe = pipeline("translation_en_to_de", precision="int8", device="cpu")
+    pipe = pipeline("translation", model=bundled_model("en-de-small"), precision="int8", device="cpu")
     assert pipe.translate_documents([["A neighbour brought us a cake.", "It was still warm."]])[0][1].startswith("Er ")

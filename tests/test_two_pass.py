@@ -13,8 +13,9 @@ class ScriptedDecoder:
     def __init__(self, revise=lambda example: example["draft_ids"], **options):
         self.model = SimpleNamespace(config=MultiHopConfig(**options))
         self.codec = SimpleNamespace(
-            source_inputs=lambda texts: [{"input_ids": ids} for ids in list(texts)], encode_targets=list
+            source_inputs=lambda texts: [{"input_ids": ids} for ids in texts], encode_sources=list, encode_targets=list
         )
+        self.revises, self.guidance, self.window = True, 0, self.model.config.window
         self.revise = revise
         self.rounds = []
 

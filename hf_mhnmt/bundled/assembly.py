@@ -16,14 +16,21 @@ logger = logging.getLogger(__name__)
 _HERE = Path(__file__).parent
 _CHECKSUMS = ".checksums.json"
 _BLOCK_BYTES = 1 << 18
+_SCHEME = "bundled:"
+_DOWNLOADS = {"google-t5/t5-small": "242 MB", "google-t5/t5-base": "892 MB"}
 
 
 def bundled_pairs() -> list[str]:
     return sorted(path.stem for path in _HERE.glob("*.safetensors"))
 
 
+def model_location(name: str) -> str:
+    """The folder of a name such as `bundled:en-de`. Any other name is given back as it is."""
+    return bundled_model(name.removeprefix(_SCHEME)) if name.startswith(_SCHEME) else name
+
+
 def bundled_model(pair: str) -> str:
-    """The folder of the bundled model for a pair such as `"en-de"`, which `from_pretrained` accepts.
+    """The folder of the bundled model for a pair such as `"en-de"` or `"en-de-small"`, for `from_pretrained`.
 
     The first call downloads the backbone and assembles the folder. Later calls need no connection, unless they find
     the folder damaged and the backbone is no longer cached.
@@ -40,9 +47,8 @@ def bundled_model(pair: str) -> str:
         return str(folder)
 
     occasion = "again, because its files are damaged" if folder.exists() else "once"
-    logger.warning(
-        f"Setting up the {pair} model, {occasion}. Its backbone {backbone} is downloaded unless it is cached."
-    )
+    size = f" ({_DOWNLOADS[backbone]})" if backbone in _DOWNLOADS else ""
+    logger.warning(f"Setting up the {pair} model, {occasion}. {backbone}{size} is downloaded unless it is cached.")
     model, tokenizer = assemble(weights)
     model.model_card = card
     is_damaged = folder.exists() and not _is_intact(folder)  # another process may have made it meanwhile

@@ -26,6 +26,7 @@ def run(arguments: argparse.Namespace) -> None:
 
     from ..backbones.codec import Codec
     from ..backbones.loading import load_into_stack
+    from ..bundled import model_location
     from ..hub.card import write_card
     from ..models.architectures import ARCHITECTURES
     from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
@@ -34,7 +35,7 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.architecture not in choices:
         raise InputError(f"--architecture is one of {', '.join(choices)}, not {arguments.architecture!r}.")
     hide_weight_bars()
-    model, tokenizer = load_into_stack(arguments.name)
+    model, tokenizer = load_into_stack(model_location(arguments.name))
     if isinstance(model, MultiHopForConditionalGeneration):
         raise InputError(f"{arguments.name} is already a multi-hop model.")
     if arguments.architecture != "transformer":

@@ -17,13 +17,25 @@ def _positive(text: str) -> int:
     return int(text)
 
 
+def _weight(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
+    return float(text)
+
+
 def add_model_options(parser: argparse.ArgumentParser, needs_target: bool = True) -> None:
     add = parser.add_argument
     add("--to", dest="target", required=needs_target, metavar="LANG", help="target language, such as de")
     add("--from", dest="source", metavar="LANG", help="source language (default: the model's own, else en)")
-    add("--model", help="a folder or a Hub name (default: chosen for the language pair)")
+    add("--model", help="a folder, a Hub name, or one like bundled:en-de-small (default: chosen for the languages)")
     add("--prefix", metavar="TEXT", help="put before each sentence to tell the model its task (default: its own)")
     add("--no-context", dest="context", action="store_false", help="take every sentence on its own")
+    add(
+        "--guidance",
+        type=_weight,
+        metavar="W",
+        help="read context by joining sentences, with this weight, such as 1 (default: 1 for T5, else the model's own)",
+    )
     add("--beams", type=_positive, metavar="N", help="beam size (default: the model's own, else 4)")
     add("--batch-size", type=_positive, metavar="N", help="sentences a batch (default: chosen by their length)")
     add(
@@ -50,7 +62,7 @@ def hide_weight_bars() -> None:
 def options_of(arguments: argparse.Namespace) -> "Options":
     from ..portable.options import Options
 
-    return Options(arguments.source, arguments.target, arguments.prefix, arguments.context).updated(
+    return Options(arguments.source, arguments.target, arguments.prefix, arguments.context, arguments.guidance).updated(
         batch_size=arguments.batch_size, approximate=False if arguments.exact else None, num_beams=arguments.beams
     )
 
@@ -58,6 +70,7 @@ def options_of(arguments: argparse.Namespace) -> "Options":
 def open_translator(arguments: argparse.Namespace, name: str | None = None) -> "Translator":
     """The model that the options choose or, run in the same way, the one called `name`."""
     from ..backbones.loading import check_device, load_pretrained
+    from ..bundled import model_location
     from ..distributed import default_device
     from ..models.graph.graph_inputs import reads_graph
     from ..translation.default_models import default_model
@@ -65,10 +78,12 @@ def open_translator(arguments: argparse.Namespace, name: str | None = None) -> "
 
     hide_weight_bars()
     check_device(arguments.device)
-    model, tokenizer = load_pretrained(name or arguments.model or default_model(arguments.source, arguments.target))
+    chosen = name or arguments.model or default_model(arguments.source, arguments.target)
+    model, tokenizer = load_pretrained(model_location(chosen))
     if reads_graph(model.config):
         model.config.parses = arguments.parses
     elif arguments.parses and not name:
-        chosen = arguments.model or "the default one"
-        raise InputError(f"--parses is for a model that reads a graph, and {chosen} does not.")
+        raise InputError(
+            f"--parses is for a model that reads a graph, and {arguments.model or 'the default'} does not."
+        )
     return Translator.of(model.to(arguments.device or default_device()), tokenizer, arguments.precision)

@@ -19,6 +19,7 @@ _TRANSLATION_OPTIONS = {
     "target": "--to",
     "source": "--from",
     "beams": "--beams",
+    "guidance": "--guidance",
     "prefix": "--prefix",
     "document_ids": "--document-ids",
 }

@@ -21,7 +21,7 @@ from ..decoding.sharded import ShardedDecoder
 from ..distributed import is_main_process, on_main_process
 from ..errors import InputError
 from ..portable.batching import Example, pad_batch
-from ..portable.two_pass import reads_context
+from ..portable.sentence_decoder import reads_context
 from ..user_cache import cache_folder
 from .corpus import Corpus
 from .drafts import DraftStore

@@ -1,16 +1,16 @@
 """The decoder that the package uses: the tuned search where it applies, and `generate()` elsewhere."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import torch
+from torch import Tensor
 from transformers import PreTrainedModel
 
 from ..portable.batching import Example
 from ..portable.sentence_codec import SentenceCodec
 from ..portable.sentence_decoder import Hypothesis, SentenceDecoder
-from .correction import Revisable, Start, correct_drafts
 from .packed_layer import SOURCE
 from .packed_model import PackedModel, by_length, can_pack, packed
 from .revision import check_drafts
@@ -24,6 +24,7 @@ BATCH_BYTES = 128 * 2**20  # of keys and values, roughly
 ACCELERATOR_BATCH_BYTES = 2 * 2**30
 KEPT_BETWEEN_CHUNKS = 8 * 2**20
 WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
+_SECOND_PASS_INPUTS = ("draft_ids", "source_context_ids", "start_ids")
 
 Written = dict[int, list[list[int]]]  # by example: the tokens of its hypotheses
 
@@ -32,7 +33,6 @@ class TunedDecoder(SentenceDecoder):
     """Args:
     int8: Multiply in 8 bits.
     approximate: Drop hopeless beams, and search a draft again only from where its context disputes it.
-    revisable: Revise a draft only by exchanging such tokens.
     """
 
     def __init__(
@@ -42,12 +42,10 @@ class TunedDecoder(SentenceDecoder):
         batch_size: int | None = None,
         int8: bool = False,
         approximate: bool = False,
-        revisable: Revisable | None = None,
         **options: Any,
     ) -> None:
         super().__init__(model, codec, batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
-        self.revisable = revisable if self.hypothesis_count == 1 else None
         self._revisions: dict[object, list[list[int]]] = {}
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
         if model.training or not can_pack(model):
@@ -61,11 +59,11 @@ class TunedDecoder(SentenceDecoder):
 
     @cached_property
     def states(self) -> SentenceStates:
-        return SentenceStates(self.packed)
+        return SentenceStates(self.packed, keeps_sources=bool(self.guidance))
 
     @property
     def search(self) -> dict[str, Any]:
-        return super().search | {"int8": self.int8, "approximate": self.approximate, "limited": bool(self.revisable)}
+        return super().search | {"int8": self.int8, "approximate": self.approximate}
 
     def _batches(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         if self.settings is None:
@@ -74,34 +72,28 @@ class TunedDecoder(SentenceDecoder):
         with torch.inference_mode(), torch.autocast(self.model.device.type, enabled=False):
             for start in range(0, len(examples), WINDOW):
                 window = examples[start : start + WINDOW]
-                for written in self._translate(window, self.settings):
+                if not any(example.get(name) for example in window for name in _SECOND_PASS_INPUTS):
+                    # These are new sentences to draft, so little that is known of the last will be asked for again.
+                    self.states.trim(KEPT_BETWEEN_CHUNKS)
+                    self._revisions.clear()
+                for written in self._write(window, self.settings):
                     yield {start + index: self._hypotheses(window[index], ids) for index, ids in written.items()}
                 self.states.trim()
 
     @torch.inference_mode()
-    def log_probabilities(self, examples: Sequence[Example], candidates: list[list[list[int]]]) -> list[list[float]]:
-        """The score of each example's candidate translations, in the decoder's own precision."""
-        model, readings = self.packed, self.states.readings(examples)
-        pairs = [(reading, ids) for reading, group in zip(readings, candidates, strict=True) for ids in group]
-        found = model.decoder.read([reading._replace(ids=decoder_inputs(ids, model.config)) for reading, ids in pairs])
-        scores = (
-            float(model.logits(states.last[0]).log_softmax(1)[range(len(ids)), ids].sum())
-            for states, (_, ids) in zip(found, pairs, strict=True)
-        )
+    def read(self, rows: Sequence[Example]) -> Iterator[Tensor]:
+        if self.settings is None:
+            yield from super().read(rows)
+            return
+        model = self.packed
+        with torch.autocast(self.model.device.type, enabled=False):
+            pairs = zip(self.states.readings(rows), rows, strict=True)
+            found = model.decoder.read(
+                [r._replace(ids=decoder_inputs(row["labels"], model.config)) for r, row in pairs]
+            )
         self.states.trim()
-        return [[next(scores) for _ in group] for group in candidates]
-
-    def _translate(self, examples: Sequence[Example], settings: SearchSettings) -> Iterator[Written]:
-        if not any(example.get("draft_ids") or example.get("source_context_ids") for example in examples):
-            # These are new sentences to draft, so little of what is known of the last ones will be asked for again.
-            self.states.trim(KEPT_BETWEEN_CHUNKS)
-            self._revisions.clear()
-        if self.revisable and all(example.get("draft_ids") for example in examples):
-            finish = partial(self._finish, settings=settings)
-            corrected = correct_drafts(self.states, examples, self.revisable, finish)
-            yield {index: [ids] for index, ids in enumerate(corrected)}
-        else:
-            yield from self._write(examples, settings)
+        for states, row in zip(found, rows, strict=True):
+            yield model.logits(states.last[0, row.get("skip", 0) :]).log_softmax(1)
 
     def _hypotheses(self, example: Example, found: list[list[int]]) -> list[Hypothesis]:
         if not found:  # its scores were not numbers, as when fp16 overflows
@@ -119,7 +111,7 @@ class TunedDecoder(SentenceDecoder):
         tasks: dict[int, Task] = {}
         for index, (example, reading) in enumerate(zip(examples, readings, strict=True)):
             if (verdict := verdicts.get(index)) is None:
-                tasks[index] = Task(reading, self._limit(example))
+                tasks[index] = Task(reading._replace(ids=example.get("start_ids", ())), self._limit(example))
             elif not verdict.disputes or cases[index] in self._revisions:
                 written[index] = self._revisions.get(cases[index], [list(example["draft_ids"])])
             else:
@@ -129,20 +121,6 @@ class TunedDecoder(SentenceDecoder):
         for written in self._search(examples, tasks, settings):
             self._revisions.update((cases[index], found) for index, found in written.items() if index in cases)
             yield written
-
-    def _finish(self, starts: list[Start], settings: SearchSettings) -> list[list[int]]:
-        """Without context, so that a later round with the same correction finds it done."""
-        cases = [draft_of({**start.example, "draft_ids": start.ids}) for start in starts]
-        new = {case: start for case, start in zip(cases, starts, strict=True) if case not in self._revisions}
-        examples = [start.example for start in new.values()]
-        tasks = [
-            Task(reading._replace(ids=start.ids), self._limit(start.example), start.score)
-            for start, reading in zip(new.values(), self.states.readings(examples), strict=True)
-        ]
-        new_cases = list(new)
-        for written in self._search(examples, dict(enumerate(tasks)), settings):
-            self._revisions.update((new_cases[index], found) for index, found in written.items())
-        return [next(iter(self._revisions[case]), []) for case in cases]
 
     def _search(
         self, examples: Sequence[Example], tasks: dict[int, Task], settings: SearchSettings

@@ -1,6 +1,6 @@
 """Check drafts against their context in one parallel pass, so that only what it disputes is searched again."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import torch
@@ -15,8 +15,6 @@ from .settings import SearchSettings
 DISPUTE = 1.0
 # A token so far behind in the first pass comes from tokenising the draft's text again, and is left alone.
 FAR_BEHIND = 1.5
-# One revisable token replaces another only if it is so far ahead: closer calls were wrong as often as right.
-CLEAR_LEAD = 0.75
 _ANY_TOKEN = SearchSettings(decoder_start_token_id=0)
 
 
@@ -27,12 +25,9 @@ class Verdict(NamedTuple):
 
 
 def check_drafts(
-    states: SentenceStates, examples: Sequence[Example], readings: Sequence[Reading], revisable: Collection[int] = ()
+    states: SentenceStates, examples: Sequence[Example], readings: Sequence[Reading]
 ) -> dict[int, Verdict]:
-    """By example. A token is compared with its rivals from the first pass, and with context's favourite.
-
-    If there are `revisable` tokens, only a choice between two of them is disputed.
-    """
+    """By example. A token is compared with its rivals from the first pass, and with context's favourite."""
     drafts = {index: draft_of(example) for index, example in enumerate(examples) if example.get("draft_ids")}
     if not (drafts and states.are_the_backbones):
         return {}
@@ -42,7 +37,6 @@ def check_drafts(
     # What context likes best need not have been a rival in the first pass.
     rows = torch.cat(lasts)
     favourites = best_tokens(model, rows, rows[:, :0], 1, _ANY_TOKEN, exact=False)[1].split(list(map(len, lasts)))
-    revisable_ids = favourites[0].new_tensor(list(revisable))
     found = zip(lasts, favourites, states.rivals(list(drafts.values())), strict=True)
     for (index, draft), (last, favourite, rivals) in zip(drafts.items(), found, strict=True):
         tokens = torch.cat([torch.tensor(draft.target, device=last.device)[:, None], favourite, rivals.tokens], 1)
@@ -53,9 +47,6 @@ def check_drafts(
         logits[:, 1:].masked_fill_(tokens[:, 1:] == tokens[:, :1], -torch.inf)
         now, before = logits[:, 1:] - logits[:, :1], scores[:, 1:] - scores[:, :1]
         disputed = (now - before > DISPUTE) & (before <= FAR_BEHIND)
-        if revisable:
-            may_change = torch.isin(tokens, revisable_ids)
-            disputed &= may_change[:, :1] & may_change[:, 1:] & (now > CLEAR_LEAD)
         lead, places = now.where(disputed, 0).max(1)
         positions = (lead > 0).nonzero()[:, 0]
         disputes = tuple(zip(positions.tolist(), tokens[positions, places[positions] + 1].tolist(), strict=True))

@@ -58,10 +58,10 @@ def decoder_inputs(labels: Sequence[int], config: Any) -> list[int]:
 
 
 class SentenceStates:
-    """Keeps the most recently used ones."""
+    """Keeps the most recently used ones and, with `keeps_sources`, every encoder output."""
 
-    def __init__(self, model: PackedModel) -> None:
-        self.model = model
+    def __init__(self, model: PackedModel, keeps_sources: bool = False) -> None:
+        self.model, self.keeps_sources = model, keeps_sources
         self.known: OrderedDict[Pair, Known] = OrderedDict()
         self.are_the_backbones = getattr(model.config, "context_memory", None) == "backbone"
 
@@ -71,15 +71,19 @@ class SentenceStates:
         self.compute({pair for sides in wanted for side in sides for pairs in side.values() for pair in pairs})
 
         # A further round of revision changes only the target side, so the encoder's output is kept.
-        sources = {source_of(example): sides[0] for example, sides in zip(examples, wanted, strict=True)}
+        pairs = [
+            source_of(example) if of_encoder else source_of(example)._replace(context=())
+            for example, (of_encoder, _) in zip(examples, wanted, strict=True)
+        ]
+        sources = {pair: of_encoder for pair, (of_encoder, _) in zip(pairs, wanted, strict=True)}
         new = [pair for pair in sources if pair not in self.known or self.known[pair].last is None]
-        keeps_inputs = self.are_the_backbones and not any(pair.context for pair in new)
+        keeps_inputs = self.are_the_backbones and self.model.config.source_hops and not all(p.context for p in new)
         readings = [Reading(pair.source, self.of(sources[pair]), pair.languages) for pair in new]
         encoded = self.model.encoder.read(readings, self.model.store if keeps_inputs else None)
         lasts = {pair: found.last for pair, found in zip(new, encoded, strict=True)}
         for pair, (last, inputs) in zip(new, encoded, strict=True):
-            if inputs is not None or pair.context:
-                self.known[pair] = Known(last[:0] if inputs is None else inputs, last)
+            if self.are_the_backbones or self.keeps_sources or pair.context:
+                self.known[pair] = Known(last[:0] if inputs is None or pair.context else inputs, last)
 
         def source(pair: Pair) -> Tensor:
             last = lasts[pair] if pair in lasts else self.known[pair].last
@@ -87,8 +91,8 @@ class SentenceStates:
             return last
 
         return [
-            Reading((), {SOURCE: [source(source_of(example))], **self.of(sides[1])}, languages_of(example))
-            for example, sides in zip(examples, wanted, strict=True)
+            Reading((), {SOURCE: [source(pair)], **self.of(of_decoder)}, pair.languages)
+            for pair, (_, of_decoder) in zip(pairs, wanted, strict=True)
         ]
 
     def of(self, memories: dict[int, list[Pair]]) -> dict[int, list[Tensor]]:

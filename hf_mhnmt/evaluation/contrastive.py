@@ -6,17 +6,14 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
-from torch import nn
 
-from ..corpora.examples import encode_groups, encode_windows, sources_to_draft
+from ..corpora.examples import encode_groups, sources_to_draft
 from ..corpora.records import ContrastiveExample
 from ..corpora.windows import Window, contrastive_window
-from ..decoding.decoder import TunedDecoder
 from ..distributed import map_by_length
-from ..portable.batching import pad_batch
+from ..portable import guidance
 from ..portable.sentence_decoder import DEFAULT_BATCH_SIZE, SentenceDecoder
-from ..portable.two_pass import Observer, reads_context
+from ..portable.two_pass import Observer, context_inputs
 
 RESAMPLES = 1000
 
@@ -39,12 +36,22 @@ def contrastive_outcomes(
 
     It is then scored again with another example's context, to show what context did not earn.
     """
-    context = context and reads_context(decoder.model.config)
-    windows = [contrastive_window(example, decoder.model.config.window if context else 0) for example in examples]
-    drafts = _drafts(decoder, windows, observer) if context else None
-    right = _prefers_correct(decoder, windows, drafts, observer)
-    controlled = context and len(windows) > 1
-    return Outcomes(right, _prefers_correct(decoder, swap_contexts(windows), drafts, observer) if controlled else None)
+    size = decoder.window if context else 0
+    windows = [contrastive_window(example, size) for example in examples]
+    own_draft = context and getattr(decoder.model.config, "draft_attention", False)
+    sources = list(dict.fromkeys(sources_to_draft(windows, own_draft)))
+    observer.begin("drafting", len(sources))
+    drafts = decoder.draft(sources, observer.advance)
+
+    def prefers_correct(windows: list[Window]) -> list[bool]:
+        inputs = decoder.codec.source_inputs([window.source for window in windows])
+        for row, window in zip(inputs, windows if context and decoder.revises else (), strict=False):
+            earlier = [(pair.source, pair.target or drafts[pair.source]) for pair in window.context]
+            row |= context_inputs(decoder, window.source, drafts[window.source] if own_draft else None, earlier)
+        return _prefers_correct(decoder, windows, inputs, observer)
+
+    controlled = context and decoder.revises and len(windows) > 1
+    return Outcomes(prefers_correct(windows), prefers_correct(swap_contexts(windows)) if controlled else None)
 
 
 def accuracy_scores(outcomes: Outcomes, examples: Sequence[ContrastiveExample]) -> dict[str, Any]:
@@ -75,16 +82,9 @@ def swap_contexts(windows: Sequence[Window]) -> list[Window]:
     return [window._replace(context=windows[donors[index]].context) for index, window in enumerate(windows)]
 
 
-def _drafts(decoder: SentenceDecoder, windows: list[Window], observer: Observer) -> dict[str, str]:
-    sources = list(dict.fromkeys(sources_to_draft(windows)))
-    observer.begin("drafting", len(sources))
-    return decoder.draft(sources, observer.advance)
-
-
 def _prefers_correct(
-    decoder: SentenceDecoder, windows: list[Window], drafts: dict[str, str] | None, observer: Observer
+    decoder: SentenceDecoder, windows: list[Window], inputs: list[dict[str, Any]], observer: Observer
 ) -> list[bool]:
-    inputs = encode_windows(windows, decoder.codec, drafts)
     candidates = encode_groups(decoder.codec.encode_targets, [[w.target, *w.incorrect] for w in windows])
 
     def score(indices: list[int]) -> list[list[float]]:
@@ -97,25 +97,16 @@ def _prefers_correct(
     return [found[0] > max(found[1:]) and ids[0] not in ids[1:] for found, ids in zip(scores, candidates, strict=True)]
 
 
-@torch.inference_mode()
 def candidate_scores(
     decoder: SentenceDecoder, inputs: list[dict[str, Any]], candidates: list[list[list[int]]]
 ) -> list[list[float]]:
-    """The summed log-probability of each input's candidates. An input is encoded once for all of them."""
-    if isinstance(decoder, TunedDecoder) and decoder.settings:
-        return decoder.log_probabilities(inputs, candidates)
-    model, pad = decoder.model, decoder.codec.tokenizer.pad_token_id or 0
-    batch = {name: tensor.to(model.device) for name, tensor in pad_batch(inputs, pad).items() if name != "labels"}
-    encoded = (getattr(model, "encode", None) or model.get_encoder())(**batch)
-
-    # The candidates are laid out as beams are, so every input needs as many.
-    width = max(map(len, candidates))
-    rows = [{"labels": ids} for group in candidates for ids in group + group[:1] * (width - len(group))]
-    labels = pad_batch(rows, pad)["labels"].to(model.device)
-    encoded["last_hidden_state"] = encoded["last_hidden_state"].repeat_interleave(width, 0)
-    names = ["attention_mask", *decoder.codec.language_ids]
-    repeated = {name: batch[name].repeat_interleave(width, 0) for name in names}
-    logits = model(encoder_outputs=encoded, labels=labels, **repeated).logits
-    losses = nn.functional.cross_entropy(logits.flatten(0, 1).float(), labels.flatten(), reduction="none")
-    scores = (-losses.view(len(candidates), width, -1).sum(-1)).tolist()
-    return [found[: len(group)] for found, group in zip(scores, candidates, strict=True)]
+    """The summed log-probability of each input's candidates, under the distribution that revises drafts."""
+    rows = [row | {"labels": ids} for row, group in zip(inputs, candidates, strict=True) for ids in group]
+    labels = [row["labels"] for row in rows]
+    if decoder.guidance and any(row.get("source_context_ids") for row in rows):
+        scores = (scored.score for scored in guidance.score(decoder, rows, labels))
+    else:
+        scores = (
+            float(found[range(len(ids)), ids].sum()) for found, ids in zip(decoder.read(rows), labels, strict=True)
+        )
+    return [[next(scores) for _ in group] for group in candidates]

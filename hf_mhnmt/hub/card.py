@@ -9,7 +9,7 @@ from huggingface_hub import EvalResult
 
 from ..local_paths import file_name, is_local, without_paths
 from ..models.checkpoint import read_card
-from ..portable.two_pass import reads_context
+from ..portable.sentence_decoder import GUIDED_WINDOW, own_guidance, reads_context
 from .card_text import card_data, dumped, header_of, plain, usage
 
 METRICS = {
@@ -86,7 +86,8 @@ def _about_translation(config: Any) -> tuple[str, list[str]]:
     """What the model is, and its limits."""
     sources, targets = (plain(", ".join(config.languages(side))) for side in ("source", "target"))
     direction = f" from {sources} to {targets}" if targets else ""
-    reach = f"It reads at most {config.window} earlier sentences, and no later ones." if reads_context(config) else None
+    window = getattr(config, "window", GUIDED_WINDOW) if reads_context(config) or own_guidance(config) else None
+    reach = window is not None and f"It reads at most {window} earlier sentences, and no later ones."
     return f"{config.card_title} for translation{direction}", [
         reach or "It translates each sentence on its own.",
         "A translation can be fluent and wrong. Have a person check what matters.",

@@ -1,6 +1,7 @@
 """All that a caller can ask of one translation."""
 
 import dataclasses
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -13,6 +14,7 @@ class Options:
         src_lang, tgt_lang: Default to the model's own languages.
         prefix: Replaces the model's own text before each sentence.
         context: False gives the drafts.
+        guidance: The weight of what the model says of a sentence joined to earlier ones. 0 turns that off.
         batch_size: The most sentences in a batch.
         return_tensors: Also give the token ids.
         stop_sequence, clean_up_tokenization_spaces: As in transformers 4.
@@ -24,7 +26,7 @@ class Options:
         encoding: Of files that have no byte-order mark.
         split_sentences: False takes each string as one sentence.
         approximate: Drop hopeless beams, and search a draft again only from where context disputes it. The default is
-            to do so in int8. False also lifts the limit that a model's `revisable_tokens` sets.
+            to do so in int8.
         retries: Try a sentence that fails a check in other ways.
     """
 
@@ -32,6 +34,7 @@ class Options:
     tgt_lang: str | None = None
     prefix: str | None = None
     context: bool = True
+    guidance: float | None = None
     batch_size: int | None = None
     return_tensors: bool = False
     stop_sequence: str | None = None
@@ -48,6 +51,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.batch_size is not None and self.batch_size < 1:
             raise ValueError(f"batch_size must be 1 or more, not {self.batch_size}.")
+        if self.guidance is not None and not 0 <= self.guidance < math.inf:
+            raise ValueError(f"guidance must be 0 or more, not {self.guidance}.")
 
     def updated(self, **keywords: Any) -> Self:
         """With a call's keywords. None changes nothing, and a name that is no field is an option of `generate()`."""

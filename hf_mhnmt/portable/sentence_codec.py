@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
@@ -105,6 +106,13 @@ class SentenceCodec:
     def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
         """As labels. Drafts and target context are encoded in the same way."""
         return self._encode(text_target=list(sentences)) if sentences else []
+
+    @cached_property
+    def label_ends(self) -> tuple[int, int]:
+        """How many of a sentence's labels come before its words, such as a language's token, and how many after."""
+        (empty,) = self.encode_targets([""])
+        head = empty.index(self.tokenizer.eos_token_id)
+        return head, len(empty) - head
 
     def decode(self, ids: Sequence[int], clean_up_spaces: bool = False) -> str:
         kept = [token for token in ids if token not in self._forced_tokens]

@@ -8,10 +8,13 @@ from torch import Tensor
 from transformers import LogitsProcessor, LogitsProcessorList, PreTrainedModel
 
 from .batching import Example, pad_batch
+from .guidance import WEIGHT, revise
 from .sentence_codec import SentenceCodec
+from .target_tags import is_t5
 
 DEFAULT_BEAMS = 4
 DEFAULT_BATCH_SIZE = 32
+GUIDED_WINDOW = 3  # earlier sentences, for a model that has no window of its own
 
 
 class Hypothesis(NamedTuple):
@@ -34,8 +37,23 @@ def position_limit(model: PreTrainedModel) -> int:
     return getattr(model.config, "max_position_embeddings", None) or 1024
 
 
+def reads_context(config: Any) -> bool:
+    """Whether the model has trained context weights."""
+    return any(
+        getattr(config, name, False) for name in ("draft_attention", "reads_source_context", "reads_target_context")
+    )
+
+
+def own_guidance(config: Any) -> float:
+    """A multi-hop model has its own setting. Of the sentence-level families, only T5 has been measured."""
+    return (getattr(config, "guidance", None) or 0.0) if reads_context(config) else WEIGHT * is_t5(config)
+
+
 class SentenceDecoder:
-    """Translates examples in batches of similar length. `options` are those of `generate()`."""
+    """Translates examples in batches of similar length. `options` are those of `generate()`.
+
+    An example with `start_ids` must begin with them. With `guidance`, one that has a draft is revised by it.
+    """
 
     def __init__(
         self,
@@ -43,6 +61,7 @@ class SentenceDecoder:
         codec: SentenceCodec,
         batch_size: int | None = None,
         clean_up_spaces: bool = False,
+        guidance: float = 0.0,
         **options: Any,
     ) -> None:
         self.model = model
@@ -50,6 +69,11 @@ class SentenceDecoder:
         self.batch_size = batch_size or DEFAULT_BATCH_SIZE
         self.clean_up_spaces = clean_up_spaces
         self.memo = Memo()
+        self.has_hops = reads_context(model.config)
+        # A graph is of one sentence, and a caller's own end token cuts drafts that guidance takes to be whole.
+        self.guidance = 0.0 if codec.graphs or options.get("eos_token_id") is not None else guidance
+        self.revises = self.has_hops or bool(self.guidance)
+        self.window = getattr(model.config, "window", GUIDED_WINDOW) if self.revises else 0
 
         if given := options.pop("generation_config", None):
             settings = given.to_diff_dict().items()
@@ -75,7 +99,8 @@ class SentenceDecoder:
         results = {index: found for index, example in enumerate(examples) if (found := self.memo.recall(example))}
         advance(len(results))
         pending = [index for index in range(len(examples)) if index not in results]
-        for batch in self._batches([examples[index] for index in pending]):
+        is_guided = self.guidance and any(example.get("draft_ids") for example in examples)
+        for batch in (self._guided if is_guided else self._batches)([examples[index] for index in pending]):
             finished = {pending[member]: found for member, found in batch.items()}
             self.memo.keep((examples[index], found) for index, found in finished.items())
             results |= finished
@@ -85,7 +110,26 @@ class SentenceDecoder:
     @property
     def search(self) -> dict[str, Any]:
         """All that decides a result, beside the model and the example."""
-        return self.options | {"limit": self.stated_limit, "clean_up_spaces": self.clean_up_spaces}
+        return self.options | {"limit": self.stated_limit, "clean_up": self.clean_up_spaces, "guidance": self.guidance}
+
+    @torch.inference_mode()
+    def read(self, rows: Sequence[Example]) -> Iterator[Tensor]:
+        """The log-probabilities [labels, vocabulary] at each row's `labels`, less the first `skip` of them."""
+        for row in rows:
+            batch = pad_batch([row], self.codec.tokenizer.pad_token_id or 0)
+            logits = self.model(**{name: tensor.to(self.model.device) for name, tensor in batch.items()}).logits
+            yield logits[0, row.get("skip", 0) :].log_softmax(1, torch.float32)
+
+    def finish(self, rows: Sequence[Example]) -> list[list[int] | None]:
+        """Each row's best translation as labels, or None if it does not end."""
+        found = {index: best for batch in self._batches(rows) for index, (best, *_) in batch.items()}
+        after_end = self.codec.encode_targets([""])[0][self.codec.label_ends[0] + 1 :]  # mBART's language code
+        return [None if found[index].unfinished else found[index].ids[1:] + after_end for index in range(len(rows))]
+
+    def _guided(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
+        start = self.options.get("decoder_start_token_id", self.model.generation_config.decoder_start_token_id)
+        for settled in revise(self, examples):
+            yield {i: [self._hypothesis([start, *labels], self._limit(examples[i]))] for i, labels in settled.items()}
 
     def _batches(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         """The hypotheses by example, as they are found."""
@@ -109,6 +153,8 @@ class SentenceDecoder:
         batch = pad_batch(examples, self.codec.tokenizer.pad_token_id or 0)
         limits = [self._limit(example) for example in examples]
         processors = LogitsProcessorList(self.options.get("logits_processor", []))
+        if any(starts := [example.get("start_ids", []) for example in examples]):
+            processors.append(_BeginWith(starts))
         if self.end_tokens and not self.stated_limit:
             processors.append(_EndAtLimit(torch.tensor(limits, device=self.model.device), self.end_tokens[0]))
         fixed = {"max_new_tokens": max(limits), "max_length": None, "return_dict_in_generate": False}
@@ -125,6 +171,19 @@ class SentenceDecoder:
         # The search starts at 1 because several families begin decoding from their end token.
         end = next((index for index in range(1, len(ids)) if ids[index] in self.end_tokens), len(ids) - 1)
         return Hypothesis(self.codec.decode(ids[1 : end + 1], self.clean_up_spaces), ids[: end + 1], end >= limit)
+
+
+class _BeginWith(LogitsProcessor):
+    def __init__(self, starts: list[list[int]]) -> None:
+        self.starts = starts
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        step, scores = input_ids.shape[1] - 1, scores.clone()
+        for start, beams in zip(self.starts, scores.unflatten(0, (len(self.starts), -1)), strict=True):
+            if step < len(start):
+                beams.fill_(-torch.inf)
+                beams[:, start[step]] = 0
+        return scores
 
 
 class _EndAtLimit(LogitsProcessor):

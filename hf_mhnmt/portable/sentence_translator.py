@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from .options import Options
 from .sentence_codec import SentenceCodec
-from .sentence_decoder import SentenceDecoder
+from .sentence_decoder import SentenceDecoder, own_guidance
 from .two_pass import Observer, two_passes
 
 
@@ -45,13 +45,14 @@ class SentenceTranslator:
 
     def decoder(self, options: Options) -> SentenceDecoder:
         codec = self.codec_class(self.model.config, self.tokenizer, options.src_lang, options.tgt_lang, options.prefix)
-        search = {**self._decoder_arguments(options, codec), **options.generation}
+        search = {**self._decoder_arguments(options), **options.generation}
         if options.stop_sequence:
             search["eos_token_id"] = self.tokenizer.encode(options.stop_sequence, add_special_tokens=False)[0]
-        clean_up = options.clean_up_tokenization_spaces
-        return self.decoder_class(self.model, codec, options.batch_size, clean_up_spaces=clean_up, **search)
+        search["guidance"] = own_guidance(self.model.config) if options.guidance is None else options.guidance
+        search["clean_up_spaces"] = options.clean_up_tokenization_spaces
+        return self.decoder_class(self.model, codec, options.batch_size, **search)
 
-    def _decoder_arguments(self, options: Options, codec: SentenceCodec) -> dict[str, Any]:
+    def _decoder_arguments(self, options: Options) -> dict[str, Any]:
         if options.format or options.glossary:
             raise ValueError("Formats and glossaries need the hf_mhnmt package.")
         return {}

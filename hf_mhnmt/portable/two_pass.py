@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from .sentence_decoder import Hypothesis, SentenceDecoder
+from .guidance import joined_inputs
+from .sentence_decoder import Hypothesis, SentenceDecoder, position_limit
+
+GUIDED_ROUNDS = 3  # for a model that has no number of its own
 
 
 class Observer:
@@ -17,19 +20,13 @@ class Observer:
         pass
 
 
-def reads_context(config: Any) -> bool:
-    return any(
-        getattr(config, name, False) for name in ("draft_attention", "reads_source_context", "reads_target_context")
-    )
-
-
 class Passes(NamedTuple):
     """A sentence's hypotheses, and what later sentences read of it."""
 
+    source: str
     draft: list[Hypothesis]
     final: list[Hypothesis]
-    source_ids: list[int]
-    target_ids: list[list[int]]  # the best translation as each round of revision found it
+    targets: list[str]  # the best translation as each round of revision found it
 
 
 def two_passes(
@@ -40,19 +37,37 @@ def two_passes(
     before: Sequence[Sequence[Passes]] | None = None,
 ) -> list[list[Passes]]:
     """`before` holds the sentences of each document that an earlier call did. The result is that of a single call."""
-    sources = decoder.codec.source_inputs([sentence for document in documents for sentence in document])
+    texts = [sentence for document in documents for sentence in document]
+    sources = decoder.codec.source_inputs(texts)
     observer.begin("translating", len(sources))
     drafts = decoder(sources, observer.advance)
-    results = [Passes(draft, draft, source["input_ids"], []) for draft, source in zip(drafts, sources, strict=True)]
+    results = [Passes(text, draft, draft, []) for text, draft in zip(texts, drafts, strict=True)]
     starts = [0, *accumulate(map(len, documents))]
-    if context and reads_context(decoder.model.config):
-        window, earlier = decoder.model.config.window, []
+    if context and decoder.revises:
+        earlier = []
         for start, document, done in zip(starts, documents, before or [()] * len(documents), strict=False):
             known = [*done, *results[start : start + len(document)]]
-            earlier += [known[max(0, index - window) : index] for index in range(len(done), len(known))]
+            earlier += [known[max(0, index - decoder.window) : index] for index in range(len(done), len(known))]
         finals = _revise(decoder, sources, results, earlier, observer)
         results = [passes._replace(final=final) for passes, final in zip(results, finals, strict=True)]
     return [results[start : start + len(document)] for start, document in zip(starts, documents, strict=False)]
+
+
+def context_inputs(
+    decoder: SentenceDecoder, source: str, draft: str | None, earlier: Sequence[tuple[str, str]]
+) -> dict[str, Any]:
+    """What the second pass reads beside the source. `earlier` pairs sentences before it with their translations."""
+    codec, limit = decoder.codec, position_limit(decoder.model)
+
+    def encode_targets(texts: list[str]) -> list[list[int]]:
+        return [ids[:limit] for ids in codec.encode_targets(texts)]  # a runaway draft can pass the model's positions
+
+    return {
+        "draft_ids": [] if draft is None else encode_targets([draft])[0],
+        "source_context_ids": codec.encode_sources([each for each, _ in earlier]),
+        "target_context_ids": encode_targets([each for _, each in earlier]),
+        **(joined_inputs(codec, source, earlier, limit) if decoder.guidance else {}),
+    }
 
 
 def _revise(
@@ -62,38 +77,35 @@ def _revise(
     earlier: list[list[Passes]],
     observer: Observer,
 ) -> list[list[Hypothesis]]:
-    """The final hypotheses. This fills in the sentences' `target_ids`."""
+    """The final hypotheses. This fills in the sentences' `targets`."""
     config, finals = decoder.model.config, [sentence.draft for sentence in sentences]
 
     def is_due(index: int, turn: int) -> bool:
+        if decoder.guidance and (sentences[index].draft[0].unfinished or not sentences[index].draft[0].text):
+            return False  # guidance mends a draft, and writes none
         if turn == 0:
-            return bool(earlier[index] or config.draft_attention)
+            return bool(earlier[index]) or (not decoder.guidance and config.draft_attention)
         # A pronoun must agree with the noun that the reader sees, which the last round may have changed.
-        return bool(config.target_hops) and any(o.target_ids[turn] != o.target_ids[turn - 1] for o in earlier[index])
+        reads_targets = decoder.guidance or config.target_hops
+        return reads_targets and any(other.targets[turn] != other.targets[turn - 1] for other in earlier[index])
 
     def example(index: int, turn: int) -> dict[str, Any]:
-        return {
-            **sources[index],
-            "draft_ids": sentences[index].target_ids[0],
-            "source_context_ids": [other.source_ids for other in earlier[index]],
-            "target_context_ids": [other.target_ids[turn] for other in earlier[index]],
-        }
+        sentence, context = sentences[index], [(other.source, other.targets[turn]) for other in earlier[index]]
+        return sources[index] | context_inputs(decoder, sentence.source, sentence.targets[0], context)
 
-    pending = list(range(len(sentences)))
-    for turn in range(config.revision_rounds):
-        encoded = dict(zip(pending, _encode_best(decoder, [finals[index] for index in pending]), strict=True))
-        for index, sentence in enumerate(sentences):
-            sentence.target_ids.append(encoded[index] if index in encoded else sentence.target_ids[-1])
-        if pending := [index for index in range(len(sentences)) if is_due(index, turn)]:
+    for turn in range(getattr(config, "revision_rounds", GUIDED_ROUNDS)):
+        for sentence, final in zip(sentences, finals, strict=True):
+            sentence.targets.append(final[0].text)
+        if pending := {index: example(index, turn) for index in range(len(sentences)) if is_due(index, turn)}:
             observer.begin("revising", len(pending))
-            revisions = decoder([example(index, turn) for index in pending], observer.advance)
-            for index, revision in zip(pending, revisions, strict=True):
-                broken = revision[0].unfinished or not revision[0].text
-                finals[index] = sentences[index].draft if broken else revision
+            for index, revision in zip(pending, decoder(list(pending.values()), observer.advance), strict=True):
+                draft, best = sentences[index].draft, revision[0]
+                if (
+                    best.unfinished
+                    or not best.text
+                    or (decoder.guidance and best.ids[1:] == pending[index]["draft_ids"])
+                ):
+                    finals[index] = draft
+                else:  # guidance gives one hypothesis, and the draft's follow it
+                    finals[index] = [*revision, *draft][: len(draft)]
     return finals
-
-
-def _encode_best(decoder: SentenceDecoder, results: list[list[Hypothesis]]) -> list[list[int]]:
-    encoded = decoder.codec.encode_targets([hypotheses[0].text for hypotheses in results])
-    # Tokenising again can lengthen a runaway draft past the model's positions.
-    return [ids[: decoder.model.config.max_position_embeddings] for ids in encoded]

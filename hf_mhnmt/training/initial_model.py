@@ -129,8 +129,8 @@ def _adapted(
         settings = {"context_dropout": UNFROZEN_CONTEXT_DROPOUT} | settings
     if section.architecture == "multihop" and not is_multihop:
         settings = (PAPER_FORM if section.has_paper_form else {}) | settings
-    if is_multihop:  # the backbone's list would hide whatever else this training teaches the second pass
-        settings = {"revisable_tokens": None} | settings
+    if is_multihop:  # guidance's margin would hide much of what this training teaches the second pass
+        settings = {"guidance": None} | settings
     try:
         model = grown(model_class, loaded, settings) if is_multihop else model_class.from_backbone(loaded, **settings)
     except (RuntimeError, ValueError) as error:

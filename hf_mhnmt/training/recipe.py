@@ -13,6 +13,7 @@ import yaml
 from huggingface_hub.errors import StrictDataclassError
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationInfo, model_validator
 
+from ..bundled import model_location
 from ..corpora.readers.objects import HUB_PREFIX
 from ..corpora.running_text.reading import Unit, split_part
 from ..errors import InputError
@@ -140,7 +141,7 @@ class DataSection(Section):
 
 class ModelSection(Section):
     architecture: Literal[*ARCHITECTURES] = "transformer"  # type: ignore[valid-type]
-    backbone: Annotated[str, AfterValidator(_expanded)] | None = None
+    backbone: Annotated[str, AfterValidator(_expanded), AfterValidator(model_location)] | None = None
     preset: Literal["tiny", "base", "big"] = "base"
     vocab_size: int = Field(default=8000, ge=300)
     vocab_sentences: int = Field(default=200_000, gt=100)

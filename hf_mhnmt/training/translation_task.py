@@ -24,7 +24,7 @@ from ..hub.card import METRICS, DataUse
 from ..hub.upload import CONTEXT_FILE
 from ..local_paths import file_name
 from ..portable.options import Options
-from ..portable.two_pass import reads_context
+from ..portable.sentence_decoder import reads_context
 from ..translation.translator import Translator
 from .arguments import RecipeArguments, training_arguments
 from .graph_model import check_graph_inputs

@@ -98,7 +98,6 @@ class ChunkTranslator:
         self.decoder = build_decoder(options)
         self.vocabulary = Vocabulary(self.decoder.codec)
         self.languages = plain_language(self.decoder.codec.src_lang), plain_language(self.decoder.codec.tgt_lang)
-        self._window = getattr(self.decoder.model.config, "window", 0)
         self._most_tokens = min(MAX_SENTENCE_TOKENS, position_limit(self.decoder.model) // 2)
         self._carried: Sequence[Passes] = ()
 
@@ -136,7 +135,7 @@ class ChunkTranslator:
             for (sentence, calmed, masked), passes in zip(document, found, strict=True):
                 best = self._better_pass(masked, [passes])
                 cases[id(sentence)] = _Case(sentence, calmed, masked, passes, done, best, {(False, (masked.text,))})
-                done = [*done, passes][-self._window :] if self._window else ()
+                done = [*done, passes][-self.decoder.window :] if self.decoder.window else ()
             self._carried = done
 
         # A model that looks its parses up in files can be asked only the sentences that are there.

@@ -12,13 +12,13 @@ from ..languages import base_language
 
 logger = logging.getLogger(__name__)
 
-T5_SMALL = "google-t5/t5-small"
+T5_BASE = "google-t5/t5-base"
 T5_PAIRS = ("en-de", "en-fr", "en-ro")
 MANY_LANGUAGES = "facebook/m2m100_418M"
 
 
 def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
-    """The bundled model, else the pair's OPUS-MT model, else t5-small if it knows the pair."""
+    """The bundled model, else the pair's OPUS-MT model, else t5-base if it knows the pair."""
     source, target = base_language(src_lang or "en"), base_language(tgt_lang or "de")
     if source == target:
         raise InputError(f"The source and target languages are both {source}.")
@@ -29,14 +29,13 @@ def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
     named = (
         asked.lower() if asked and len(asked) == 2 else base for asked, base in ((src_lang, source), (tgt_lang, target))
     )
-    candidates = [f"Helsinki-NLP/opus-mt-{'-'.join(named)}", *[T5_SMALL] * (pair in T5_PAIRS)]
+    candidates = [f"Helsinki-NLP/opus-mt-{'-'.join(named)}", *[T5_BASE] * (pair in T5_PAIRS)]
     failure = None
     for name in candidates:
         try:
             if _is_available(name):
-                logger.warning(
-                    f"There is no bundled model for {pair}. Using {name}, sentence by sentence, without context."
-                )
+                how = " (892 MB)" if name == T5_BASE else ", without context unless you give --guidance"
+                logger.warning(f"There is no bundled model for {pair}. Using {name}{how}.")
                 return name
         except OSError as error:
             failure = failure or f"{name} cannot be had: {download_failure(error)}"

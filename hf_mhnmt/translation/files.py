@@ -50,7 +50,8 @@ class FileTranslator:
 
     def report(self) -> bytes:
         documents = [document for document in self._records if document]
-        return report_page(self.translator.model, self.job.decoder.codec, documents, self.job.options.context)
+        revises = self.job.options.context and self.job.decoder.revises
+        return report_page(self.translator.model, self.job.decoder.codec, documents, revises)
 
 
 def _record(name: str, line: int, sentence: SentenceResult) -> SentenceRecord:

@@ -13,7 +13,7 @@ from ..languages import single_language
 from ..portable.options import Options
 from ..portable.sentence_decoder import SentenceDecoder
 from ..portable.sentence_translator import SegmentResult
-from ..portable.two_pass import Observer, reads_context
+from ..portable.two_pass import Observer
 from .attempts import ChunkTranslator, Outcome
 
 CHUNK_SENTENCES = 512
@@ -81,7 +81,7 @@ class Job:
             yield PartResult(d, s, starts_anew, self._written(each, [next(outcomes) for _ in _sentences(each)]))
 
     def _outcomes(self, items: Iterable[Sentence | NewDocument]) -> Iterator[Outcome]:
-        passes = 2 if self.options.context and reads_context(self.decoder.model.config) else 1
+        passes = 2 if self.options.context and self.decoder.revises else 1
         # A big batch still needs several batches' worth of sentences to sort by length.
         for documents in _chunks(items, max(CHUNK_SENTENCES, CHUNK_BATCHES * self.decoder.batch_size)):
             progress = _ChunkProgress(self.observer, sum(map(len, documents)), passes)

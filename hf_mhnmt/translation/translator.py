@@ -6,7 +6,6 @@ from typing import Any, Self
 
 from ..backbones.codec import Codec
 from ..backbones.importer import can_import, import_model
-from ..backbones.revisable import RevisableTokens
 from ..backbones.t5 import overflows
 from ..decoding.decoder import TunedDecoder
 from ..decoding.precision import decodes_in_int8, with_precision
@@ -40,10 +39,8 @@ class Translator(SentenceTranslator):
             precision = "fp32"
         return cls(with_precision(model, precision), tokenizer, int8=int8)
 
-    def _decoder_arguments(self, options: Options, codec: SentenceCodec) -> dict[str, Any]:
-        approximate = self.int8 if options.approximate is None else options.approximate
-        revisable = None if options.approximate is False else RevisableTokens.of(self.model.config, codec)
-        return {"int8": self.int8, "approximate": approximate, "revisable": revisable}
+    def _decoder_arguments(self, options: Options) -> dict[str, Any]:
+        return {"int8": self.int8, "approximate": self.int8 if options.approximate is None else options.approximate}
 
     def translate(
         self, documents: Sequence[Sequence[str]], options: Options, observer: Observer | None = None

@@ -5,72 +5,52 @@ target_lang: fr
 
 model:
   architecture: multihop
-  backbone: google-t5/t5-small
+  backbone: google-t5/t5-base
   config:
-    adapter_rank: 16
     window: 3
-    context_mode: concat  # it beats one hop a sentence in docs/results.md
+    context_mode: concat
     distance_penalty: 1.0
-    hop_rank: 24
+    # The decoder learns agreement from the earlier translations. Guidance brings what the source has to say.
+    source_hops: false
+    draft_attention: false
+    hop_rank: 16
+    guidance: 1.0
     revision_rounds: 3
-    # Pronouns and participles' endings. Left free, the second pass also rewords what needed no context.
-    revisable_tokens: [il, elle, ils, elles, ▁Il, ▁Elle, ▁Ils, ▁le, ▁la, le, la, é, ée, és, ées]
     dropout: 0.0
     attention_dropout: 0.0
     activation_dropout: 0.0
     label_smoothing: 0.0
 
 data:
-  max_sentence_tokens: 96
-  sentence_train:  # for the adapters, which improve the drafts
-    - {path: runs/polite/concise.en-fr.jsonl, fraction: 0.6}
-    - runs/polite/prose.en-fr.jsonl
-    - runs/polite/spoken.en-fr.jsonl
-    - {path: runs/polite/sentences.en-fr.jsonl, fraction: 0.5}
-    - {path: $MHNMT_DATA/europarl/train.en-fr.jsonl.gz, fraction: 0.004}
+  max_sentence_tokens: 40
+  target_context: references
   train:
     - &contrastive
-      path: $MHNMT_DATA/scat/contrastive_train.en-fr.jsonl.gz
-      target_context: references
+      path: runs/written/things.en-fr.jsonl
+      fraction: 0.38
       distractors: true
-      repeat: 2
       weight: 0.03
       contrast_weight: 8
-    - {<<: *contrastive, path: runs/written/things.en-fr.jsonl}
-    - {<<: *contrastive, path: runs/written/impersonal.en-fr.jsonl, repeat: 2}
-    - {<<: *contrastive, path: runs/written/people.en-fr.jsonl, repeat: 1, distractors: false, contrast_weight: 4}
-    - {<<: *contrastive, path: runs/written/words.en-fr.jsonl, repeat: 1, weight: 0.1, contrast_weight: 3}
-    - {<<: *contrastive, path: $MHNMT_DATA/mt_geneval/contrastive_validation.en-fr.jsonl.gz, distractors: false}
-    - {<<: *contrastive, path: runs/everyday/scat.en-fr.jsonl, distractors: false}
-    - {<<: *contrastive, path: runs/everyday/diabla.en-fr.jsonl, distractors: false, repeat: 4}
-    - {<<: *contrastive, path: runs/everyday/europarl.en-fr.jsonl, distractors: false, repeat: 1, fraction: 0.6}
+    - {<<: *contrastive, path: $MHNMT_DATA/scat/contrastive_train.en-fr.jsonl.gz, fraction: 0.22}
+    - {<<: *contrastive, path: runs/written/impersonal.en-fr.jsonl, fraction: 0.25}
+    - {<<: *contrastive, path: runs/written/people.en-fr.jsonl, fraction: 0.25, distractors: false, contrast_weight: 4}
+    - {<<: *contrastive, path: runs/written/words.en-fr.jsonl, fraction: 0.25, weight: 0.1, contrast_weight: 3}
+    - {<<: *contrastive, path: runs/everyday/scat.en-fr.jsonl, fraction: 0.2, distractors: false}
     # With no weight, a corpus only teaches the second pass to leave ordinary text as it is.
-    - {path: runs/written/concise.en-fr.jsonl, weight: 0}
-    - {path: runs/written/spoken.en-fr.jsonl, weight: 0}
-    - {path: runs/written/prose.en-fr.jsonl, fraction: 0.6, weight: 0}
-    - {path: $MHNMT_DATA/diabla/train.en-fr.jsonl.gz, fraction: 0.2, weight: 0}
-
-drafts:
-  num_beams: 1
-  precision: int8
-
-sentence_training:
-  num_train_epochs: 1
-  batch_tokens: 800
-  learning_rate: 2e-3
-  adapter_strength: 0.5  # about 1 BLEU better than 1.0 on TED's other talks
+    - {path: runs/written/spoken.en-fr.jsonl, fraction: 0.2, weight: 0}
+    - {path: runs/written/prose.en-fr.jsonl, fraction: 0.15, weight: 0}
 
 training:
-  num_train_epochs: 0.5
-  batch_tokens: 500
+  num_train_epochs: 1
+  batch_tokens: 400
   learning_rate: 7e-3
   lr_scheduler_type: linear
-  warmup_steps: 20
+  warmup_steps: 10
   distillation: 1.0
   frozen_int8: true
   use_cpu: true
-  logging_steps: 25
-  save_steps: 250
+  logging_steps: 10
+  save_steps: 50
 
 card:
   license: apache-2.0

@@ -1,7 +1,7 @@
 # What earns the gain: the multi-hop model against its controls, ablations and baselines, on the same examples.
 target_lang: fr
 recipe: training/recipes/context-study.yaml
-options: [--exact, --beams=1]
+options: [--exact, --beams=1, --guidance=0]
 tests:
   TED: $MHNMT_DATA/ted/test.en-fr.jsonl.gz
   SCAT: $MHNMT_DATA/scat/contrastive_test.en-fr.jsonl.gz

@@ -6,6 +6,7 @@ from huggingface_hub.dataclasses import strict
 
 from ...layers.config_checks import check_minimums
 from ...layers.configuration import TransformerConfig
+from ...portable.guidance import WEIGHT
 
 # The form that is added to a pretrained model: about 1.5M weights on t5-small.
 LIGHT_FORM: dict[str, Any] = {
@@ -53,8 +54,10 @@ class MultiHopConfig(TransformerConfig):
             trained needs some, or it forgets how to write the drafts that it depends on.
         revision_rounds: 1 revises each sentence once, with drafts as context. Each further round revises again the
             sentences whose context the previous round changed.
-        revisable_tokens: Tokens of the vocabulary, such as pronouns and endings. The pipeline's approximate revision
-            then only exchanges one of them for another, and the drafting model finishes the sentence.
+        guidance: The pipeline mixes in, with this weight, what the backbone says of the sentence joined to earlier
+            ones, and changes a draft only where that leads by a margin. None searches again with the hops alone.
+        revisable_tokens: Read from stored models, where a list kept good drafts from being reworded. It turns
+            `guidance` on, whose margin does that.
     """
 
     model_type = "mhnmt_multihop"
@@ -79,11 +82,14 @@ class MultiHopConfig(TransformerConfig):
 
     context_dropout: float | int = 0.0
     revision_rounds: int = 1
+    guidance: float | int | None = None
     revisable_tokens: list[str] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         least = {"window": 0, "sentence_encoder_layers": 1, "hop_rank": 1, "gate_rank": 1, "revision_rounds": 1}
-        check_minimums(self, least)
+        check_minimums(self, least | {"guidance": 0})
+        if self.revisable_tokens:
+            self.guidance, self.revisable_tokens = self.guidance or WEIGHT, None
         super().__post_init__(**kwargs)
 
     @classmethod

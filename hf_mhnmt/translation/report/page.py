@@ -14,7 +14,7 @@ from transformers import PreTrainedModel
 from ...bundled import is_bundled
 from ...models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 from ...portable.sentence_codec import SentenceCodec
-from ...portable.two_pass import reads_context
+from ...portable.sentence_decoder import reads_context
 from .influence import context_version, sentence_influences
 from .records import SentenceRecord
 from .rows import Row
@@ -32,13 +32,13 @@ def report_page(
     model: PreTrainedModel,
     codec: SentenceCodec,
     documents: Sequence[Sequence[SentenceRecord]],
-    context: bool = True,
+    revises: bool,
 ) -> bytes:
     """The page in UTF-8. The model is left as it was.
 
     Args:
         documents: The sentences in the order in which the model read them. Context flows within a document.
-        context: False if the second pass was turned off.
+        revises: Whether there was a second pass.
     """
     rows: list[Row] = []
     read: list[list[SentenceRecord]] = [[] for _ in documents]
@@ -48,8 +48,7 @@ def report_page(
             if not record.is_copied:
                 read[index].append(record)
     config = model.config
-    revises = context and reads_context(config)
-    inspects = revises and isinstance(model, MultiHopForConditionalGeneration)
+    inspects = revises and reads_context(config) and isinstance(model, MultiHopForConditionalGeneration)
     hops = inspects and (config.reads_source_context or config.reads_target_context)
 
     preferred = set(sorted(rows, key=lambda row: (not row.record.warnings, not row.is_changed))[:MOST_ROWS])
