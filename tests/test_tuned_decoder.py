@@ -226,9 +226,17 @@ def test_a_prepared_product_is_close_to_linear_whatever_the_batch(int8):
     states[3] = 0
     product, expected = kernels.product(weight, bias, int8), torch.nn.functional.linear(states, weight, bias)
     if torch.backends.cpu.get_cpu_capability().startswith("AVX"):  # so the private operators are still there
-        assert type(product) is (kernels.Int8Product if int8 else kernels.OneDnnProduct)
+        assert type(product) in ((kernels.Int8Product, kernels.FbgemmProduct) if int8 else (kernels.OneDnnProduct,))
     assert ((product(states) - expected).norm(dim=1) <= (0.03 if int8 else 1e-5) * expected.norm(dim=1)).all()
     torch.testing.assert_close(product(states[5:6]), product(states)[5:6], atol=1e-3, rtol=1e-5)
+
+
+@pytest.mark.skipif(not kernels.has_fast_int8(), reason="needs an x86 processor")
+def test_the_two_integer_products_agree():
+    weight, bias, states = torch.randn(40, 64), torch.randn(40), torch.randn(5, 64)
+    first, second = kernels.Int8Product(weight, bias), kernels.FbgemmProduct(weight, bias)
+    for inputs in (states, kernels.quantised(states)):
+        torch.testing.assert_close(second(inputs), first(states), atol=0.05, rtol=0)
 
 
 def test_int8_does_not_overflow_without_vnni():

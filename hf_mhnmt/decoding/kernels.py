@@ -3,6 +3,7 @@
 Every use of PyTorch's private operators is here. Each is tried on a small case first, and has a plain fallback.
 """
 
+import warnings
 from collections.abc import Callable
 from functools import cache
 
@@ -16,7 +17,8 @@ def product(weight: Tensor, bias: Tensor | None = None, int8: bool = False) -> P
     """x W^T + b, by the fastest route that this device has."""
     if weight.device.type == "cpu":
         if int8 and has_fast_int8():
-            return Int8Product(weight.float(), bias)
+            is_narrow = _weight_levels() < 127 and _works(FbgemmProduct)
+            return (FbgemmProduct if is_narrow else Int8Product)(weight.float(), bias)
         if weight.dtype == torch.float32 and weight.numel() >= 256**2 and _works(OneDnnProduct):
             return OneDnnProduct(weight, bias)
     return lambda states: nn.functional.linear(states, weight, bias)
@@ -67,13 +69,9 @@ class Int8Product:
     """Each row of the weights and of the input has a scale of its own, so a result does not depend on its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        levels, rounded = _weight_levels(), torch.empty(weight.shape, dtype=torch.int8)
-        largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-30)
-        for part in range(0, len(weight), 256):  # a float copy of a whole vocabulary would raise peak memory
-            rows = slice(part, part + 256)
-            rounded[rows] = (weight[rows] * (levels / largest[rows, None])).round_()
+        rounded, scales = _rounded(weight)
         packed = torch.ops.onednn.qlinear_prepack(rounded, None)
-        self.weights = packed, largest / (127 * levels), torch.zeros(len(weight), dtype=torch.long)
+        self.weights = packed, scales / 127, torch.zeros(len(weight), dtype=torch.long)
         self.bias, self.width = bias, weight.shape[1]
 
     def __call__(self, states: Tensor) -> Tensor:
@@ -89,6 +87,37 @@ class Int8Product:
         )
         result = sums[:rows].mul_(largest)
         return result if self.bias is None else result.add_(self.bias)
+
+
+class FbgemmProduct:
+    """The same product. Without VNNI oneDNN lays the weights out again at each call, which triples a small one."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        (rounded, scales), zeros = _rounded(weight), torch.zeros(len(weight), dtype=torch.long)
+        with warnings.catch_warnings(action="ignore"):  # of deprecation
+            weight = torch._make_per_channel_quantized_tensor(rounded, scales.double() / 127, zeros, 0)
+        self.weight, self.bias = torch.ops.quantized.linear_prepack(weight, None), bias
+
+    def __call__(self, states: Tensor) -> Tensor:
+        if states.dtype == torch.uint8:
+            levels, largest = states[:, :-4] - 128.0, states[:, -4:].contiguous().view(torch.float32)
+        else:
+            largest = states.abs().amax(1, keepdim=True).add_(1e-30)
+            levels = states * (127 / largest)
+        result = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default(
+            levels, 1.0, 128, self.weight
+        ).mul_(largest)
+        return result if self.bias is None else result.add_(self.bias)
+
+
+def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
+    """The weight in 8 bits, and each row's scale."""
+    levels, rounded = _weight_levels(), torch.empty(weight.shape, dtype=torch.int8)
+    largest = torch.maximum(weight.amax(1), -weight.amin(1)).clamp_(min=1e-30)
+    for part in range(0, len(weight), 256):  # a float copy of a whole vocabulary would raise peak memory
+        rows = slice(part, part + 256)
+        rounded[rows] = (weight[rows] * (levels / largest[rows, None])).round_()
+    return rounded, largest / levels
 
 
 def quantised(states: Tensor) -> Tensor:
