@@ -12,6 +12,30 @@ from .errors import InputError
 
 _OPUS_CODES = {"pob": "pt-BR", "jap": "ja"}  # they are in no standard
 _SWISS_LETTERS = str.maketrans({"ß": "ss", "ẞ": "SS"})
+# From the delimiters of CLDR 48, which Babel leaves out. French has “ ” inside « », where CLDR repeats « ».
+_QUOTATION_MARKS = {
+    "„“‚‘": "bs-Cyrl cs de et hr is lb mk sk sl",
+    "«»“”": "bm br ca cv el eu fr ht hy ie it kk mg oc pt-AO pt-CV pt-MZ pt-PT sc sg ti",
+    "«»‹›": "am az-Arab az-Cyrl fa fr-CH rm",
+    "«»„“": "be ky os ru uk",
+    "«»‘’": "nb nn no rw",
+    "„”«»": "pl ro",
+    "„”»«": "hu",
+    "„”‘’": "bs",
+    "„”’’": "sr",
+    "„”‚’": "ff",
+    "„“„“": "bg lt",
+    "„“«»": "ka",
+    "””’’": "fi he rn se sn sv yi",
+    "”“’‘": "ar ur",
+    "“”«»": "eo",
+    "“”’‘": "uz",
+    "‘’“”": "ia tn",
+    "‘’‘’": "nl",
+    "»«›‹": "ug",
+    "「」『』": "ja yue zh-Hant",
+}
+_MARKS_BY_LANGUAGE = {code: marks for marks, codes in _QUOTATION_MARKS.items() for code in codes.split()}
 
 
 @lru_cache(maxsize=4096)
@@ -88,6 +112,14 @@ def asks_other_script(language: str, code: str) -> bool:
     if not (wanted and found and (wanted.script or wanted.territory)):
         return False
     return wanted.maximize().script != found.maximize().script
+
+
+def punctuation_of(language: str) -> tuple[str, str]:
+    """Its outer and inner quotation marks, and the signs that it sets off with a no-break space."""
+    tag = (_parse(language) or Language.make()).maximize()
+    codes = f"{tag.language}-{tag.territory}", f"{tag.language}-{tag.script}", tag.language
+    marks = next((_MARKS_BY_LANGUAGE[code] for code in codes if code in _MARKS_BY_LANGUAGE), "“”‘’")
+    return marks, "" if tag.language != "fr" else "«»:" if tag.territory == "CA" else "«»‹›:;!?"
 
 
 def in_regional_spelling(text: str, language: str | None, source: str) -> str:

@@ -33,7 +33,10 @@ def translate(t5_tokenizer):
 
 def test_an_ordinary_sentence_reaches_the_model_once_and_untouched(translate, caplog):
     sentence = "“The café’s roof,” said Dr. Ng of NATO, “costs £4,000 – or 5% more.”"
-    assert translate(sentence) == (rotated(sentence), [sentence])
+    assert translate(sentence) == (
+        rotated("„The café’s roof“, said Dr. Ng of NATO, „costs £4,000 – or 5% more.“"),
+        [sentence],
+    )
     assert not caplog.text
 
 

@@ -54,12 +54,13 @@ def verbatim(text: str, starts_line: bool) -> str:
 
 
 class Passage(NamedTuple):
-    """Running prose. No sentence goes past its end."""
+    """Running prose. No sentence goes past its end. An attribute's value is not `typeset`: its punctuation stays."""
 
     offset: int
     pieces: Sequence[Piece]
     escape: Escape = verbatim
     join: Join = concatenated
+    typeset: bool = True
 
 
 class Encoded(NamedTuple):

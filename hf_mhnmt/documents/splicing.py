@@ -28,12 +28,15 @@ class Sentence(NamedTuple):
     Attributes:
         text: One line without markup. Each literal in it is one character, a key of `literals`.
         phrases: Those whose own translations are needed to put the markup back.
+        typeset: Whether it is to get the target language's quotation marks and spacing.
     """
 
     text: str
     offset: int
     literals: Mapping[str, str]
     phrases: Sequence[str]
+    typeset: bool = True
+    starts_passage: bool = True
 
     def shown(self, text: str) -> str:
         """This sentence or a translation of it, with the literals written out."""
@@ -112,7 +115,8 @@ class _SplitPassage:
                 text = text_of(stretch)
                 literals = {piece.text: _shown(piece) for piece in stretch if piece.kind is Kind.LITERAL}
                 phrases = Markup(stretch).phrases() if _has_markup(stretch) else []
-                self.sentences.append(Sentence(trimmed(text, 0, len(text)).of(text), offset, literals, phrases))
+                line = trimmed(text, 0, len(text)).of(text)
+                self.sentences.append(Sentence(line, offset, literals, phrases, passage.typeset, index == 1))
             offset += len(raw_of(stretch))
 
     def write(self, renderings: Iterator[Rendering]) -> str:

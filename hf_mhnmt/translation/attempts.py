@@ -9,11 +9,12 @@ from ..documents.literals import is_symbol
 from ..documents.sentences import Span, has_words, pieces_that_fit
 from ..documents.splicing import Rendering, Sentence
 from ..errors import InputError
-from ..languages import base_language, in_regional_spelling
+from ..languages import base_language, in_regional_spelling, punctuation_of
 from ..portable.options import Options
 from ..portable.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
 from ..portable.sentence_translator import SentenceResult
 from ..portable.two_pass import Observer, Passes, two_passes
+from ..portable.typography import NO_BREAK_SPACE, Typography, open_quotations, typeset
 from .capitals import Calmed, calm
 from .checks import (
     DOUBTFUL,
@@ -100,6 +101,9 @@ class ChunkTranslator:
         self.languages = plain_language(self.decoder.codec.src_lang), plain_language(self.decoder.codec.tgt_lang)
         self._most_tokens = min(MAX_SENTENCE_TOKENS, position_limit(self.decoder.model) // 2)
         self._carried: Sequence[Passes] = ()
+        target = self.decoder.codec.tgt_lang
+        self._typography = Typography(*punctuation_of(target)) if target else None
+        self._open_quotations = 0
 
     def fits(self, sentence: str) -> bool:
         """Whether the model can be given this at once."""
@@ -147,10 +151,15 @@ class ChunkTranslator:
         glosses = self._glosses(
             [text for case in open_cases for text in (*case.sentence.phrases, *case.calmed.phrases())]
         )
-        return [
-            [self._outcome(cases[id(each)], glosses) if id(each) in cases else self._copied(each) for each in document]
-            for document in documents
-        ]
+
+        def outcome(sentence: Sentence) -> Outcome:
+            # A quotation that goes on in the next paragraph is opened there again.
+            depth = 0 if sentence.starts_passage else self._open_quotations
+            self._open_quotations = open_quotations(sentence.text, depth)
+            case = cases.get(id(sentence))
+            return self._outcome(case, glosses, depth) if case else self._copied(sentence)
+
+        return [list(map(outcome, document)) for document in documents]
 
     def _prepare(self, sentence: Sentence) -> tuple[Sentence, Calmed, Masked]:
         calmed = calm(sentence.text, self.vocabulary)
@@ -242,7 +251,16 @@ class ChunkTranslator:
         """The spelling changes first, so that the literals keep theirs."""
         return masked.restore(in_regional_spelling(hypothesis.text, self.decoder.codec.tgt_lang, masked.text))
 
-    def _outcome(self, case: _Case, glosses: Mapping[str, str]) -> Outcome:
+    def _typeset(self, text: str, sentence: Sentence, depth: int) -> str:
+        if not (self._typography and sentence.typeset):
+            return text
+        text = typeset(text, sentence.text, self._typography, depth)
+        for token, literal in sentence.literals.items():
+            if "://" in literal or literal.startswith("www."):  # programs that find links read on to a plain space
+                text = text.replace(token + NO_BREAK_SPACE, token + " ")
+        return text
+
+    def _outcome(self, case: _Case, glosses: Mapping[str, str], depth: int) -> Outcome:
         sentence, (masked, best, found) = case.sentence, case.best
         found = [INVENTED] if INVENTED in found else found
         own = {text: glosses[text] for text in sentence.phrases if text in glosses}
@@ -250,7 +268,7 @@ class ChunkTranslator:
         def restored(masked: Masked, hypothesis: Hypothesis) -> str:
             if not masked.without_stand_ins(hypothesis.text).strip():
                 return sentence.text
-            return case.calmed.restore(self._unmasked(masked, hypothesis), glosses)
+            return self._typeset(case.calmed.restore(self._unmasked(masked, hypothesis), glosses), sentence, depth)
 
         others = case.passes.final[1:]
         texts = [

@@ -146,7 +146,7 @@ class FormatStrings:
         if _JAVA not in self._syntaxes or not _CHOICE.match(directive[0]):
             return Piece(Kind.LITERAL, "")
         inner: list[Part] = [
-            stretch if index % 2 else Passage(0, protect([plain(stretch)], self.find), _escape_branch)
+            stretch if index % 2 else Passage(0, protect([plain(stretch)], self.find), _escape_branch, typeset=False)
             for index, stretch in enumerate(_AROUND_BRANCHES.split(directive[0]))
             if stretch
         ]

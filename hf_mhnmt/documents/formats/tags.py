@@ -186,7 +186,7 @@ def translated_attributes(tag: Tag, offset: int, conversion: Conversion) -> list
         if match["value"] and key in ("lang", "xml:lang") and conversion.target:
             edits.append((start, end, [conversion.target]))
         elif match["value"] and key in prose:
-            passage = Passage(offset + start, text_pieces(match["value"]), _escape_attribute)
+            passage = Passage(offset + start, text_pieces(match["value"]), _escape_attribute, typeset=False)
             edits.append((start, end, [passage if match["quote"] else Encoded(None, [passage], _quoted_if_needed)]))
     return list(edited(tag.raw, edits)) if edits else None
 

@@ -42,7 +42,7 @@ def add_inline(flow: Flow, document: Document, lines: Lines, start: int, end: in
             add_inline(inside, document, lines, position + 2, label_end, escape)
             target = _link_end(lines.raw(label_end, stop), lines.offset(label_end), token.content)
             inside.add(target._replace(kind=Kind.POINT))
-            flow.add(Piece(Kind.POINT, raw, inner=[Passage(offset, inside.take(), escape, join_markdown)]))
+            flow.add(Piece(Kind.POINT, raw, inner=[Passage(offset, inside.take(), escape, join_markdown, False)]))
         elif token.type == "link_close" and token.markup != "autolink":
             flow.add(_link_end(raw, offset, content[label_start:position]))
         elif raw:
@@ -99,7 +99,7 @@ def _link_end(raw: str, offset: int, label: str) -> Piece:
     if raw in ("]", "][]"):  # the text is also the reference's label, which must outlive it
         return Piece(Kind.CLOSE, raw, name="a", rewritten=f"][{' '.join(label.split())}]")
     if title := _TITLE.search(raw):
-        prose = Passage(offset, text_pieces(title[1]), _escape_title)
+        prose = Passage(offset, text_pieces(title[1]), _escape_title, typeset=False)
         return Piece(Kind.CLOSE, raw, name="a", inner=list(edited(raw, [(*title.span(1), [prose])])))
     return Piece(Kind.CLOSE, raw, name="a")
 

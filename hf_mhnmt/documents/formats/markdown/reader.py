@@ -8,7 +8,7 @@ from itertools import pairwise
 from markdown_it.token import Token
 
 from ...controls import passages
-from ...parts import Conversion, Encoded, Escape, FormatError, Part, verbatim
+from ...parts import Conversion, Encoded, Escape, FormatError, Part, Passage, verbatim
 from ..html import Flow, html_parts
 from ..tags import BLOCKS, KEPT, MARKUP, PHRASING
 from .anchors import Anchors
@@ -72,7 +72,9 @@ class _Reader:
             return text.replace('"', "&quot;") if kind == "quoted" else text
 
         span = self.document.body.offset(start), self.document.body.offset(end)
-        return self._prose([span], verbatim if kind == "value" else escape)
+        parts = self._prose([span], verbatim if kind == "value" else escape)
+        is_attribute = kind in ("quoted", "value")
+        return (each._replace(typeset=False) if is_attribute and isinstance(each, Passage) else each for each in parts)
 
     def _html(self, start: int, end: int) -> Iterator[Part]:
         yield self._copy_to(start)
