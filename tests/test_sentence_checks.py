@@ -256,3 +256,27 @@ def test_a_file_from_python(t5_tokenizer, tmp_path, monkeypatch):
         pipe.translate_file(tmp_path / "in.html", tmp_path / "in.html")
     with pytest.raises(InputError, match="no format called 'docx'"):
         pipe("Hello.", format="docx")
+
+
+def test_a_copied_sentence_is_asked_again_without_the_dots_of_its_initials(translate):
+    source = "The U.K. team has left for the U.S."
+    translation, _ = translate(source, lambda text: text if "U.K." in text else rotated(text))
+    assert translation == rotated("The UK team has left for the U.S.")
+
+
+def test_a_long_sentence_that_was_answered_with_recited_text_is_asked_as_a_quotation(translate, caplog):
+    source = "It turned out that the bridge was far too narrow for the lorries from the quarry."
+    right = "Es zeigte sich, dass die Brücke für die Laster vom Steinbruch viel zu schmal war"
+    answers = {f'"{source}"': f'„{right}".', "- lorries": "- Laster", "- bridge": "- Brücke", "- narrow": "- schmal"}
+
+    def answer(text):
+        return answers.get(text, "Das Hotel liegt ruhig am Rand einer Altstadt." if text == source else "")
+
+    assert translate(source, answer)[0] == f"{right}."
+    assert not caplog.text
+
+
+def test_two_inventions_that_share_a_word_do_not_clear_each_other(translate, caplog):
+    answers = {"- The soup was cold.": "- Sehr nettes Personal.", "- soup": "- Suppe", "- cold": "- kalt"}
+    translate("The soup was cold.", lambda text: answers.get(text, "Die Lage ist sehr gut."))
+    assert "nothing to do with its source" in caplog.text

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+import regex
+
 from ..documents.literals import is_symbol
 from ..documents.sentences import Span, has_words, pieces_that_fit
 from ..documents.splicing import Rendering, Sentence
@@ -31,6 +33,7 @@ from .checks import (
     is_unrelated,
     key_words,
     may_have_drifted,
+    says_much_the_same,
 )
 from .masking import Masked, Wording, mask
 from .vocabulary import Vocabulary
@@ -42,16 +45,21 @@ LONGEST_HALF = 150  # characters; a half that is longer is halved again
 LONGEST_MEANING = 2  # words
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
 
+_DOTTED_INITIALS = regex.compile(r"\b(?:\p{Lu}\.){2,}(?!$)")
+_DOUBLE_QUOTE = regex.compile(r'"|[«„]\s*|\s*»|[“”]|(?<!\S),,')
+
 
 class Retry(NamedTuple):
     wording: Wording
     other_search: bool = False
     in_halves: bool = False
+    as_quotation: bool = False  # which, like a dash, keeps a model from reciting text that it knows by heart
 
 
 # In the order in which they are tried. One that would ask the model the same thing again is passed over.
 RETRIES = (
     Retry(Wording(as_speech=True)),
+    Retry(Wording(), as_quotation=True),
     Retry(Wording("codes", tidy=True)),
     Retry(Wording("numbers", tidy=True, hides_numbers=True)),
     Retry(Wording(), other_search=True),
@@ -212,8 +220,12 @@ class ChunkTranslator:
     def _retry(self, cases: list[_Case], retry: Retry) -> None:
         asked = []
         for case in cases:
-            masked = mask(case.calmed.text, case.sentence.literals, self.vocabulary, retry.wording)
+            # T5 copies a sentence that has "U.S." in it, and translates one that has "US".
+            text = _DOTTED_INITIALS.sub(lambda initials: initials[0].replace(".", ""), case.calmed.text)
+            masked = mask(text, case.sentence.literals, self.vocabulary, retry.wording)
             texts = _halves(masked.text) if retry.in_halves else (masked.text,)
+            if retry.as_quotation and not _DOUBLE_QUOTE.search(text):
+                texts = (f'"{masked.text}"',)
             if (retry.other_search, texts) not in case.asked and _is_readable(masked) and all(map(self.fits, texts)):
                 case.asked.add((retry.other_search, texts))
                 asked.append((case, masked, texts))
@@ -221,10 +233,14 @@ class ChunkTranslator:
             return
         decoder = self._other_search if retry.other_search else self.decoder
         documents, before = [texts for *_, texts in asked], [case.earlier for case, *_ in asked]
-        for (case, masked, _), pieces in zip(
+        for (case, masked, texts), pieces in zip(
             asked, two_passes(decoder, documents, self.options.context, Observer(), before), strict=True
         ):
             attempt = self._better_pass(masked, pieces)
+            if texts != (masked.text,) and retry.as_quotation:
+                unquoted = _DOUBLE_QUOTE.sub("", attempt.hypothesis.text)
+                (ids,) = decoder.codec.encode_targets([unquoted])
+                attempt = attempt._replace(hypothesis=attempt.hypothesis._replace(text=unquoted, ids=ids))
             # An emoji is right wherever it stands.
             if retry.wording.drops_literals and all(is_symbol(case.sentence.shown(t)) for t in masked.hidden.values()):
                 attempt = self._better_pass(masked._replace(hidden={}), pieces)._replace(masked=masked)
@@ -233,8 +249,8 @@ class ChunkTranslator:
             is_void = is_copy or attempt.hypothesis.unfinished or is_unrelated(attempt.hypothesis.text, case.expected)
             if attempt.weight < case.best.weight and not is_void:
                 case.best = attempt
-            elif case.best.faults == [SUSPECT]:  # it is cleared if a second wording says much the same
-                agrees = not is_unrelated(attempt.hypothesis.text, [case.best.hypothesis.text])
+            elif case.best.faults == [SUSPECT]:  # a second wording may clear it
+                agrees = says_much_the_same(attempt.hypothesis.text, case.best.hypothesis.text)
                 case.best = case.best._replace(faults=[] if agrees else [DOUBTFUL])
 
     def _glosses(self, phrases: list[str]) -> dict[str, str]:

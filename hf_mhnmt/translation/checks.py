@@ -13,6 +13,7 @@ from .masking import NUMBER, Masked
 MOST_KEY_WORDS = 4
 LONGEST_COPIED_STRETCH = 6  # words
 LONGEST_DRIFTING_SENTENCE = 8  # words
+SHRUNKEN = 0.75  # of the source's length
 
 _WORD = regex.compile(r"\p{L}+")
 _NUMBER = regex.compile(NUMBER)
@@ -85,10 +86,19 @@ def is_unrelated(text: str, expected: Iterable[str]) -> bool:
     return bool(words) and not any(is_there) and not any(likeness(a, b) for a in words for b in _WORD.findall(text))
 
 
+def says_much_the_same(text: str, other: str) -> bool:
+    """Whether `text` has half of the words of `other`. Two inventions often share one, such as "very"."""
+    words = [word for word in _WORD.findall(other) if _length(word) > 2]
+    return 2 * sum(is_unrelated(text, [word]) for word in words) <= len(words)
+
+
 def may_have_drifted(masked: Masked, text: str) -> bool:
-    """A short sentence gives a model little to hold on to. A number or a literal is checked in any case."""
-    is_short = masked.text.count(" ") < LONGEST_DRIFTING_SENTENCE
-    return is_short and not (masked.hidden or _NUMBER.search(masked.text)) and is_unrelated(text, key_words(masked))
+    """A short sentence gives a model little to hold on to, and what it recites in place of a long one is shorter.
+
+    A number or a literal is checked in any case.
+    """
+    at_risk = masked.text.count(" ") < LONGEST_DRIFTING_SENTENCE or _length(text) < SHRUNKEN * _length(masked.text)
+    return at_risk and not (masked.hidden or _NUMBER.search(masked.text)) and is_unrelated(text, key_words(masked))
 
 
 def _length(text: str) -> int:
