@@ -102,7 +102,7 @@ def test_an_interrupted_run_goes_on_where_it_stopped_unless_the_search_changed(t
         return search(self, tasks)
 
     monkeypatch.setattr(Search, "__call__", stop_at_the_third)
-    monkeypatch.setattr("hf_mhnmt.translation.attempts.may_have_drifted", lambda *_: False)
+    monkeypatch.setattr("hf_mhnmt.translation.retries.may_have_drifted", lambda *_: False)
     assert translate("a.txt", "-o", "out", "--batch-size", "1")[0] == 1
     (journal,) = cache_folder("unfinished").iterdir()
     assert journal.stat().st_mode & 0o077 == 0

@@ -16,7 +16,7 @@ from hf_mhnmt.cli import main
 from hf_mhnmt.corpora.dataset import DatasetBuilder
 from hf_mhnmt.training.arguments import training_arguments
 from hf_mhnmt.training.recipe_file import load_recipe
-from hf_mhnmt.translation.attempts import ChunkTranslator
+from hf_mhnmt.translation.chunks import ChunkTranslator
 
 RECIPES = ROOT / "training/recipes"
 SMOKE = str(RECIPES / "smoke/transformer.yaml")

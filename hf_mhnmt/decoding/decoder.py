@@ -111,7 +111,9 @@ class TunedDecoder(SentenceDecoder):
         tasks: dict[int, Task] = {}
         for index, (example, reading) in enumerate(zip(examples, readings, strict=True)):
             if (verdict := verdicts.get(index)) is None:
-                tasks[index] = Task(reading._replace(ids=example.get("start_ids", ())), self._limit(example))
+                start, bans = example.get("start_ids", ()), example.get("banned_ids", ())
+                least = example.get("least_tokens", 0)
+                tasks[index] = Task(reading._replace(ids=start), self._limit(example), 0.0, bans, least)
             elif not verdict.disputes or cases[index] in self._revisions:
                 written[index] = self._revisions.get(cases[index], [list(example["draft_ids"])])
             else:

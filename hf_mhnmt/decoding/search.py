@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from .candidates import best_tokens
 from .packed_layer import SOURCE
@@ -19,6 +20,8 @@ class Task(NamedTuple):
     reading: Reading  # its ids are the tokens that the translation must begin with
     limit: int  # the most tokens
     score: float = 0.0  # the log-probability of those that it begins with
+    banned: Sequence[int] = ()
+    least: int = 0  # the fewest tokens before its end
 
 
 class Found(NamedTuple):
@@ -59,7 +62,8 @@ class Search:
         scope = Steps(decoder.stack, decoder.memories(readings), self.keys, self.values, self.inputs, expected)
         languages, forced = decoder.languages(readings), self._forced(tasks)
         beams = _Beams(tasks, settings, self.device, self.margin)
-        count = max(self.width if settings.num_beams > 1 else 1, RIVALS * (self.inputs is not None))
+        bans = self._bans(tasks)
+        count = max(self.width if settings.num_beams > 1 else 1, RIVALS * (self.inputs is not None or bool(bans)))
         seen: list[tuple[Tensor, Tensor]] = []
         for step in range(forced.shape[1]):
             scope.advance(beams.sentences, beams.parents)
@@ -67,6 +71,10 @@ class Search:
             scores, tokens = best_tokens(self.model, states, beams.ids, count, settings, exact=self.margin is None)
             if self.inputs is not None:
                 seen.append((scores, tokens))
+            if bans:
+                banned, least = (each[beams.sentences, None] for each in bans)
+                is_early = torch.isin(tokens, self.end_tokens) & (step < least)
+                scores = scores.masked_fill(is_early | (tokens[..., None] == banned).any(2), -torch.inf)
             given = forced[beams.sentences, step, None]
             only_first = torch.where(torch.arange(count, device=self.device) == 0, 0.0, -torch.inf)
             scores, tokens = torch.where(given < 0, scores, only_first), torch.where(given < 0, tokens, given)
@@ -75,6 +83,13 @@ class Search:
         if seen:
             self.rival_scores, self.rivals = (torch.cat(parts)[:, :RIVALS] for parts in zip(*seen, strict=True))
         return beams.finished
+
+    def _bans(self, tasks: Sequence[Task]) -> tuple[Tensor, Tensor] | None:
+        """The banned tokens [S, k], padded with -1, and the least lengths [S]."""
+        if not any(task.banned or task.least for task in tasks):
+            return None
+        rows = [torch.tensor([-1, *task.banned], device=self.device) for task in tasks]
+        return pad_sequence(rows, True, -1), torch.tensor([task.least for task in tasks], device=self.device)
 
     def _forced(self, tasks: Sequence[Task]) -> Tensor:
         """[S, steps]: the token that must be written, or -1."""

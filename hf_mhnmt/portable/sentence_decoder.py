@@ -52,7 +52,8 @@ def own_guidance(config: Any) -> float:
 class SentenceDecoder:
     """Translates examples in batches of similar length. `options` are those of `generate()`.
 
-    An example with `start_ids` must begin with them. With `guidance`, one that has a draft is revised by it.
+    An example with `start_ids` must begin with them. It may also have `banned_ids`, and `least_tokens` to write before
+    its end. With `guidance`, one that has a draft is revised by it.
     """
 
     def __init__(
@@ -153,8 +154,8 @@ class SentenceDecoder:
         batch = pad_batch(examples, self.codec.tokenizer.pad_token_id or 0)
         limits = [self._limit(example) for example in examples]
         processors = LogitsProcessorList(self.options.get("logits_processor", []))
-        if any(starts := [example.get("start_ids", []) for example in examples]):
-            processors.append(_BeginWith(starts))
+        if any(example.get("start_ids") or example.get("banned_ids") for example in examples):
+            processors.append(_AsEachAsks(examples, self.end_tokens))
         if self.end_tokens and not self.stated_limit:
             processors.append(_EndAtLimit(torch.tensor(limits, device=self.model.device), self.end_tokens[0]))
         fixed = {"max_new_tokens": max(limits), "max_length": None, "return_dict_in_generate": False}
@@ -173,16 +174,19 @@ class SentenceDecoder:
         return Hypothesis(self.codec.decode(ids[1 : end + 1], self.clean_up_spaces), ids[: end + 1], end >= limit)
 
 
-class _BeginWith(LogitsProcessor):
-    def __init__(self, starts: list[list[int]]) -> None:
-        self.starts = starts
+class _AsEachAsks(LogitsProcessor):
+    def __init__(self, examples: Sequence[Example], end_tokens: list[int]) -> None:
+        self.examples, self.end_tokens = examples, end_tokens
 
     def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
         step, scores = input_ids.shape[1] - 1, scores.clone()
-        for start, beams in zip(self.starts, scores.unflatten(0, (len(self.starts), -1)), strict=True):
-            if step < len(start):
+        for example, beams in zip(self.examples, scores.unflatten(0, (len(self.examples), -1)), strict=True):
+            if step < len(start := example.get("start_ids", ())):
                 beams.fill_(-torch.inf)
                 beams[:, start[step]] = 0
+            else:
+                early_ends = self.end_tokens * (step < example.get("least_tokens", 0))
+                beams[:, [*example.get("banned_ids", ()), *early_ends]] = -torch.inf
         return scores
 
 

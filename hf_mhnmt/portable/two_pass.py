@@ -1,8 +1,7 @@
 """Document translation: draft every sentence, then revise each in the light of those before it."""
 
 from collections.abc import Sequence
-from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from .guidance import joined_inputs
 from .sentence_decoder import Hypothesis, SentenceDecoder, position_limit
@@ -27,30 +26,39 @@ class Passes(NamedTuple):
     draft: list[Hypothesis]
     final: list[Hypothesis]
     targets: list[str]  # the best translation as each round of revision found it
+    is_settled: bool = False  # the draft stands
+
+    @classmethod
+    def drafted(cls, source: str, draft: list[Hypothesis], is_settled: bool = False) -> Self:
+        return cls(source, draft, draft, [], is_settled)
 
 
 def two_passes(
+    decoder: SentenceDecoder, documents: Sequence[Sequence[str]], context: bool, observer: Observer
+) -> list[list[Passes]]:
+    texts = [sentence for document in documents for sentence in document]
+    observer.begin("translating", len(texts))
+    drafts = iter(decoder(decoder.codec.source_inputs(texts), observer.advance))
+    drafted = [[Passes.drafted(sentence, next(drafts)) for sentence in document] for document in documents]
+    return second_pass(decoder, drafted, observer) if context else drafted
+
+
+def second_pass(
     decoder: SentenceDecoder,
-    documents: Sequence[Sequence[str]],
-    context: bool,
+    documents: list[list[Passes]],
     observer: Observer,
     before: Sequence[Sequence[Passes]] | None = None,
 ) -> list[list[Passes]]:
     """`before` holds the sentences of each document that an earlier call did. The result is that of a single call."""
-    texts = [sentence for document in documents for sentence in document]
-    sources = decoder.codec.source_inputs(texts)
-    observer.begin("translating", len(sources))
-    drafts = decoder(sources, observer.advance)
-    results = [Passes(text, draft, draft, []) for text, draft in zip(texts, drafts, strict=True)]
-    starts = [0, *accumulate(map(len, documents))]
-    if context and decoder.revises:
-        earlier = []
-        for start, document, done in zip(starts, documents, before or [()] * len(documents), strict=False):
-            known = [*done, *results[start : start + len(document)]]
-            earlier += [known[max(0, index - decoder.window) : index] for index in range(len(done), len(known))]
-        finals = _revise(decoder, sources, results, earlier, observer)
-        results = [passes._replace(final=final) for passes, final in zip(results, finals, strict=True)]
-    return [results[start : start + len(document)] for start, document in zip(starts, documents, strict=False)]
+    if not decoder.revises:
+        return documents
+    sentences, earlier = [sentence for document in documents for sentence in document], []
+    for document, done in zip(documents, before or [()] * len(documents), strict=False):
+        known = [*done, *document]
+        earlier += [known[max(0, index - decoder.window) : index] for index in range(len(done), len(known))]
+    sources = decoder.codec.source_inputs([sentence.source for sentence in sentences])
+    finals = iter(_revise(decoder, sources, sentences, earlier, observer))
+    return [[sentence._replace(final=next(finals)) for sentence in document] for document in documents]
 
 
 def context_inputs(
@@ -81,6 +89,8 @@ def _revise(
     config, finals = decoder.model.config, [sentence.draft for sentence in sentences]
 
     def is_due(index: int, turn: int) -> bool:
+        if sentences[index].is_settled:
+            return False
         if decoder.guidance and (sentences[index].draft[0].unfinished or not sentences[index].draft[0].text):
             return False  # guidance mends a draft, and writes none
         if turn == 0:

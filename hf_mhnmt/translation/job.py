@@ -14,7 +14,10 @@ from ..portable.options import Options
 from ..portable.sentence_decoder import SentenceDecoder
 from ..portable.sentence_translator import SegmentResult
 from ..portable.two_pass import Observer
-from .attempts import ChunkTranslator, Outcome
+from .chunks import ChunkTranslator
+from .outcomes import Outcome
+from .searches import Searches
+from .wishes.advisors import advisors_for
 
 CHUNK_SENTENCES = 512
 CHUNK_BATCHES = 2
@@ -38,9 +41,8 @@ class Job:
         self, build_decoder: Callable[[Options], SentenceDecoder], options: Options, observer: Observer
     ) -> None:
         self.options, self.observer = options, observer
-        self._chunk_translator = ChunkTranslator(build_decoder, options)
-        self.decoder = self._chunk_translator.decoder
-        source, target = self._chunk_translator.languages
+        searches = Searches(build_decoder, options)
+        self.decoder, (source, target) = searches.decoder, searches.languages
         # A page or a catalogue says `de` for a model's `deu_Latn`, and `pt-BR` for its `pob`.
         code = self.decoder.codec.tgt_lang
         declared_target = code and (single_language(code) or target)
@@ -49,7 +51,8 @@ class Job:
         if options.glossary:
             glossary = load_glossary(options.glossary, source, self.conversion.target, options.encoding)
         space = "" if target in UNSPACED_LANGUAGES else " "
-        self._splitter = Splitter(source, self._chunk_translator.fits, options.split_sentences, glossary, space)
+        self._splitter = Splitter(source, searches.fits, options.split_sentences, glossary, space)
+        self._chunk_translator = ChunkTranslator(searches, advisors_for(searches, self.conversion))
 
     def results(self, documents: Documents) -> list[list[SegmentResult]]:
         parts: list[list[list[SegmentResult]]] = [[[] for _ in document] for document in documents]
