@@ -13,9 +13,9 @@ from pathlib import Path
 from transformers import AutoTokenizer, PreTrainedConfig
 
 from hf_mhnmt.backbones.codec import Codec
-from hf_mhnmt.backbones.letters.spelling import UNKNOWN, fold, shipped_spelling
-from hf_mhnmt.backbones.letters.unknown import marked_text
 from hf_mhnmt.corpora.corpus import Corpus
+from hf_mhnmt.portable.unknown_token import marked_text
+from hf_mhnmt.prose.spelling import UNKNOWN, fold, shipped_spelling
 
 # News, which no table was learnt from, where there is any.
 TESTS = {

@@ -9,33 +9,10 @@ from langcodes.data_dicts import MACROLANGUAGES
 from langcodes.registry_parser import parse_registry
 
 from .errors import InputError
+from .prose.punctuation import punctuation
 
 _OPUS_CODES = {"pob": "pt-BR", "jap": "ja"}  # they are in no standard
 _SWISS_LETTERS = str.maketrans({"ß": "ss", "ẞ": "SS"})
-# From the delimiters of CLDR 48, which Babel leaves out. French has “ ” inside « », where CLDR repeats « ».
-_QUOTATION_MARKS = {
-    "„“‚‘": "bs-Cyrl cs de et hr is lb mk sk sl",
-    "«»“”": "bm br ca cv el eu fr ht hy ie it kk mg oc pt-AO pt-CV pt-MZ pt-PT sc sg ti",
-    "«»‹›": "am az-Arab az-Cyrl fa fr-CH rm",
-    "«»„“": "be ky os ru uk",
-    "«»‘’": "nb nn no rw",
-    "„”«»": "pl ro",
-    "„”»«": "hu",
-    "„”‘’": "bs",
-    "„”’’": "sr",
-    "„”‚’": "ff",
-    "„“„“": "bg lt",
-    "„“«»": "ka",
-    "””’’": "fi he rn se sn sv yi",
-    "”“’‘": "ar ur",
-    "“”«»": "eo",
-    "“”’‘": "uz",
-    "‘’“”": "ia tn",
-    "‘’‘’": "nl",
-    "»«›‹": "ug",
-    "「」『』": "ja yue zh-Hant",
-}
-_MARKS_BY_LANGUAGE = {code: marks for marks, codes in _QUOTATION_MARKS.items() for code in codes.split()}
 
 
 @lru_cache(maxsize=4096)
@@ -117,9 +94,7 @@ def asks_other_script(language: str, code: str) -> bool:
 def punctuation_of(language: str) -> tuple[str, str]:
     """Its outer and inner quotation marks, and the signs that it sets off with a no-break space."""
     tag = (_parse(language) or Language.make()).maximize()
-    codes = f"{tag.language}-{tag.territory}", f"{tag.language}-{tag.script}", tag.language
-    marks = next((_MARKS_BY_LANGUAGE[code] for code in codes if code in _MARKS_BY_LANGUAGE), "“”‘’")
-    return marks, "" if tag.language != "fr" else "«»:" if tag.territory == "CA" else "«»‹›:;!?"
+    return punctuation(tag.language, [tag.territory, tag.script])
 
 
 def in_regional_spelling(text: str, language: str | None, source: str) -> str:

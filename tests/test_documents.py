@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from hf_mhnmt.documents.encodings import split_lines
 from hf_mhnmt.documents.formats.plain_text import prose_spans
-from hf_mhnmt.documents.sentences import Span, has_words, pieces_that_fit, sentence_spans, trimmed
+from hf_mhnmt.documents.sentences import sentence_spans
+from hf_mhnmt.prose.spans import Span, has_words, pieces_that_fit, trimmed
 
 FRAGMENTS = [
     "The",

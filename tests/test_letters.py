@@ -13,12 +13,12 @@ from transformers import AutoConfig, AutoModelForSeq2SeqLM, AutoTokenizer, PreTr
 
 from hf_mhnmt.backbones.codec import Codec
 from hf_mhnmt.backbones.letters.extension import add_missing_letters
-from hf_mhnmt.backbones.letters.repair import LetterRepair
-from hf_mhnmt.backbones.letters.spelling import TABLES, UNKNOWN, Spelling, shipped_spelling
 from hf_mhnmt.backbones.loading import load_into_stack
 from hf_mhnmt.portable.batching import pad_batch
-from hf_mhnmt.portable.sentence_codec import SentenceCodec
 from hf_mhnmt.portable.sentence_decoder import SentenceDecoder
+from hf_mhnmt.prose.letter_repair import LetterRepair
+from hf_mhnmt.prose.spelling import UNKNOWN, Spelling, shipped_spelling
+from hf_mhnmt.prose.tables.spelling_tables import TABLES
 
 T5 = "google-t5/t5-small"
 POLISH = [("A small boat.", "Mała łódź."), ("The snake sleeps.", "Wąż śpi."), ("Five geese.", "Pięć gęsi.")]
@@ -158,9 +158,10 @@ def test_new_rows_predict_their_letters_before_any_training(t5):
     codec = Codec(model.config, tokenizer, "en", "de")
     pairs = [("Austria is small.", "Österreich ist klein."), ("Doctors help.", "Ärzte helfen.")]
     assert add_missing_letters(model, codec, pairs) == "ÄÖ"
-    without_repair = SentenceDecoder(model, SentenceCodec(model.config, tokenizer, "en", "de"), num_beams=1)
-    drafts = without_repair.draft(["Austria is beautiful.", "Doctors work a lot."])
-    assert [draft.split()[0] for draft in drafts.values()] == ["Österreich", "Ärzte"]
+    decoder = SentenceDecoder(model, codec, num_beams=1)
+    found = decoder(codec.source_inputs(["Austria is beautiful.", "Doctors work a lot."]))
+    without_repair = [tokenizer.decode(best.ids, skip_special_tokens=True) for (best,) in found]
+    assert [text.split()[0] for text in without_repair] == ["Österreich", "Ärzte"]
     assert codec.decode(tokenizer.convert_tokens_to_ids(["▁", "<unk>", "l"])) == "Öl"
 
 

@@ -12,8 +12,8 @@ from hf_mhnmt import InputError, TransformerForConditionalGeneration
 from hf_mhnmt.decoding.decoder import TunedDecoder
 from hf_mhnmt.portable.pipeline_base import SentencePipeline
 from hf_mhnmt.portable.sentence_decoder import Hypothesis
+from hf_mhnmt.portable.vocabulary import MAX_SENTENCE_TOKENS
 from hf_mhnmt.translation import default_models
-from hf_mhnmt.translation.searches import MAX_SENTENCE_TOKENS
 
 LAMP, LAMPE = "I bought a lamp.", "Ich habe eine Lampe gekauft."
 ROOF, DACH = "The roof is green.", "Das Dach ist grün."

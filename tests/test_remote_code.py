@@ -44,7 +44,7 @@ def test_written_code_is_whole_and_needs_only_what_transformers_does(name, tmp_p
     files = write_code(object.__new__(model_class), tmp_path)
     root = tmp_path / f"{model_class.__module__.rpartition('.')[2]}.py"
     assert {str(root), *get_relative_import_files(root)} == set(map(str, files))
-    allowed = {"torch", "transformers", "huggingface_hub", "safetensors", *sys.stdlib_module_names}
+    allowed = {"torch", "transformers", "huggingface_hub", "safetensors", "regex", *sys.stdlib_module_names}
     for path in files:
         assert set(get_imports(path)) <= allowed, path  # which leaves out spaCy, since it is imported under `try`
         if path.stem in JOINED_FOLDERS:
@@ -53,7 +53,7 @@ def test_written_code_is_whole_and_needs_only_what_transformers_does(name, tmp_p
 
 
 def test_no_two_modules_would_be_written_to_one_file():
-    names = [path.stem for path in (ROOT / "hf_mhnmt/models").rglob("[!_]*.py")] + list(JOINED_FOLDERS)
+    names = [path.stem for path in (ROOT / "hf_mhnmt/models").rglob("[!_]*.py")] + [*JOINED_FOLDERS, "spelling_tables"]
     assert len(names) == len(set(names))
 
 

@@ -1,4 +1,4 @@
-"""Build the spelling tables in hf_mhnmt/letters/tables/ from corpora whose terms let them ship.
+"""Build the spelling tables in hf_mhnmt/prose/tables/ from corpora whose terms let them ship.
 
 python training/build_letter_tables.py $MHNMT_DATA
 """
@@ -12,9 +12,10 @@ from itertools import chain
 from pathlib import Path
 
 from hf_mhnmt.atomic import write_file
-from hf_mhnmt.backbones.letters.repair import LIGATURES
-from hf_mhnmt.backbones.letters.spelling import TABLES, Spelling
 from hf_mhnmt.corpora.corpus import Corpus
+from hf_mhnmt.prose.letter_repair import LIGATURES
+from hf_mhnmt.prose.spelling import Spelling
+from hf_mhnmt.prose.tables.spelling_tables import TABLES
 
 CORPORA = {
     "de": ["bcontrast", "contrapro", "europarl", "msctd", "tatoeba"],

@@ -1,7 +1,6 @@
 """The sentence codec as the package uses it, with the language tables that a checkpoint's own code cannot rely on."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from babel import Locale
@@ -9,16 +8,13 @@ from babel import Locale
 from ..errors import InputError
 from ..languages import asks_other_script, base_language, find_language, is_variety, single_language
 from ..models.graph.parses import ParseError
+from ..portable.prefixes import tokenised_prefixes
 from ..portable.sentence_codec import SentenceCodec
-from .letters.repair import LetterRepair
-from .letters.spelling import UNKNOWN
-from .letters.unknown import added_letters, lacking, marked_text, unknown_id
-
-_PRIVATE_USE = "\U000f0000"
+from ..portable.sentence_decoder import DEFAULT_BEAMS
 
 
 class Codec(SentenceCodec):
-    """Finds a language under any of its standard codes, and restores the letters that the vocabulary lacks.
+    """Finds a language under any of its standard codes.
 
     A language that the model lacks is the user's mistake.
     """
@@ -45,32 +41,12 @@ class Codec(SentenceCodec):
         except ParseError as error:
             raise InputError(str(error)) from None
 
-    def decode(self, ids: Sequence[int], clean_up_spaces: bool = False) -> str:
-        """An unknown token becomes the letter that it stands for or, if that cannot be told, U+FFFD."""
-        if unknown_id(self.tokenizer) not in ids:
-            return self._repair(super().decode(ids, clean_up_spaces))
-        text = marked_text(self.tokenizer, [token for token in ids if token not in self._forced_tokens])
-        text = self.tokenizer.clean_up_tokenization(text) if clean_up_spaces else text
-        return self._repair(" ".join(text.splitlines()).strip())
-
-    def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
-        """U+FFFD, which SentencePiece would read as a space, becomes the unknown token again."""
-        if any(UNKNOWN in sentence for sentence in sentences) and self._lacking([_PRIVATE_USE]):
-            sentences = [sentence.replace(UNKNOWN, _PRIVATE_USE) for sentence in sentences]
-        return super().encode_targets(sentences)
-
-    @cached_property
-    def _repair(self) -> LetterRepair:
+    @property
+    def written_language(self) -> str:
         try:
-            language = base_language(self.tgt_lang or "und")
+            return base_language(self.tgt_lang or "und")
         except InputError:  # a model's own code need not be a standard one
-            language = "und"
-        return LetterRepair(language, self._lacking)
-
-    def _lacking(self, runs: Sequence[str]) -> list[str]:
-        # A model that was given a letter only for a short training may still write the unknown token for it.
-        found = {*lacking(self.tokenizer, super().encode_targets, runs), *added_letters(self.tokenizer)}
-        return [run for run in runs if run in found]
+            return "und"
 
 
 class TrainingCodec(Codec):
@@ -85,4 +61,11 @@ def set_direction(model: Any, tokenizer: Any, src_lang: str | None, tgt_lang: st
     model.config.update(
         {"source_lang": src_lang or codec.src_lang, "target_lang": tgt_lang, "prefix": codec.prefix or None}
     )
-    model.generation_config.update(**codec.generate_options)
+    prepare_generate(model, codec)
+
+
+def prepare_generate(model: Any, codec: SentenceCodec) -> None:
+    """Store what `generate()` needs to search as the pipeline does: the prefix as tokens, language and beams."""
+    model.config.prefix_ids = tokenised_prefixes(model.config, codec) if model.config.prefix else None
+    beams = model.generation_config.num_beams or 1
+    model.generation_config.update(**{"num_beams": beams if beams > 1 else DEFAULT_BEAMS} | codec.generate_options)

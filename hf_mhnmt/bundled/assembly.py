@@ -1,9 +1,13 @@
 """Turn the shipped context weights into an ordinary model folder in the user's cache."""
 
+import filecmp
 import hashlib
 import json
 import logging
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from ..atomic import new_folder
@@ -14,6 +18,8 @@ from .context_weights import assemble, read_header
 logger = logging.getLogger(__name__)
 
 _HERE = Path(__file__).parent
+_WRITTEN_BY = ("layers", "portable", "prose", "models", "backbones", "bundled", "hub")
+_WEIGHTS = "model.safetensors"
 _CHECKSUMS = ".checksums.json"
 _BLOCK_BYTES = 1 << 18
 _SCHEME = "bundled:"
@@ -40,8 +46,8 @@ def bundled_model(pair: str) -> str:
     weights = _HERE / f"{pair}.safetensors"
     backbone = read_header(weights)["backbone"]
     card = weights.with_suffix(".md").read_text(encoding="utf-8")
-    # The file's header holds the backbone's checksum, so the name stands for every weight in the folder.
-    digest = hashlib.sha256(weights.read_bytes() + card.encode()).hexdigest()
+    # The file's header holds the backbone's checksum, so the name stands for every weight and all code in the folder.
+    digest = hashlib.sha256(weights.read_bytes() + card.encode() + _code_digest()).hexdigest()
     folder = cache_folder("bundled") / f"{pair}-{digest[:12]}"
     if _is_intact(folder):
         return str(folder)
@@ -56,6 +62,7 @@ def bundled_model(pair: str) -> str:
         with new_folder(folder, replace=is_damaged) as scratch:
             model.save_pretrained(scratch)
             tokenizer.save_pretrained(scratch)
+            _share_weights(scratch / _WEIGHTS, folder.parent.glob(f"{pair}-*/{_WEIGHTS}"))
             checksums = {path.name: _checksum(path) for path in scratch.iterdir()}
             (scratch / _CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")
     except OSError:
@@ -66,6 +73,22 @@ def bundled_model(pair: str) -> str:
 
 def is_bundled(name_or_path: str) -> bool:
     return Path(name_or_path).parts[-4:-1] == ("hf_mhnmt", "default", "bundled")
+
+
+@cache
+def _code_digest() -> bytes:
+    """Of the code that a folder carries, and of the code that writes it."""
+    folders = [_HERE.parent / name for name in _WRITTEN_BY]
+    paths = sorted(path for folder in folders for kind in ("*.py", "*.xz") for path in folder.rglob(kind))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).digest()
+
+
+def _share_weights(path: Path, others: Iterable[Path]) -> None:
+    """The folders of several versions of the package keep one copy, where the file system has hard links."""
+    with suppress(OSError):
+        if same := next((other for other in others if other != path and filecmp.cmp(other, path, False)), None):
+            (link := path.with_suffix(".link")).hardlink_to(same)
+            link.replace(path)
 
 
 def _is_intact(folder: Path) -> bool:

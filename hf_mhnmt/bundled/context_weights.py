@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import Parameter
 from transformers import PreTrainedTokenizerBase
 
-from ..backbones.codec import Codec
+from ..backbones.codec import Codec, prepare_generate
 from ..backbones.loading import load_into_stack
 from ..errors import InputError
 from ..layers.low_rank import adapter_parameters
@@ -21,7 +21,7 @@ from ..models.multihop.modeling_multihop import MultiHopForConditionalGeneration
 
 FORMAT_VERSION = 1
 CONTEXT_HEADER_KEY = "hf_mhnmt"
-_NOT_SETTINGS = ("model_type", "architectures", "auto_map", "transformers_version", "dtype")
+_NOT_SETTINGS = ("model_type", "architectures", "auto_map", "transformers_version", "dtype", "prefix_ids")
 
 
 def save_context_weights(model: MultiHopForConditionalGeneration, backbone: str, path: Path) -> None:
@@ -88,7 +88,7 @@ def assemble(
             "checksum. If it is the right model, its files are damaged or have changed."
         )
     model.load_state_dict(weights, strict=False)
-    model.generation_config.update(**Codec(model.config, tokenizer).generate_options)
+    prepare_generate(model, Codec(model.config, tokenizer))
     return model, tokenizer
 
 

@@ -108,7 +108,7 @@ def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFi
     """The file, and whether it has words. One that its reader cannot follow is refused here, before any work."""
     from ..documents.files import read_file
     from ..documents.parts import Conversion
-    from ..documents.sentences import has_words
+    from ..prose.spans import has_words
 
     language = arguments.source or "en"
     file = read_file(source or sys.stdin.buffer, arguments.format, arguments.encoding, language)

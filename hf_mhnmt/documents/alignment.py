@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import regex
 
+from ..prose.literals import TOKEN, TOKENS
+from ..prose.spans import UNSPACED, Span, has_words, trimmed
 from .controls import is_control
-from .literals import TOKEN, TOKENS
 from .parts import Kind, Piece, plain, text_of
-from .sentences import UNSPACED, Span, has_words, trimmed
 
 DEEPEST_PAIR = 20
 

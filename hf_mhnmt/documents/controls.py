@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import regex
 
+from ..prose.spans import has_words
 from .parts import Escape, Join, Kind, Passage, Piece, concatenated, raw_of
-from .sentences import has_words
 
 BLOCK = "block"  # names a piece that no sentence passes
 FIELD = "field"  # names a whole control that shows no words of the sentence, such as a menu

@@ -9,10 +9,10 @@ from unicodedata import normalize
 import regex
 
 from ..errors import InputError
+from ..prose.spans import UNSPACED
 from .encodings import decode, read_bytes, split_lines
 from .literals import Found, find_literals
 from .parts import Escape, Kind, Piece
-from .sentences import UNSPACED
 from .tables import Table
 
 MAX_GLOSSARY_BYTES = 20_000_000

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import regex
 
-from .literals import SYMBOL
+from ..prose.literals import SYMBOL
+from ..prose.spans import has_words
 from .parts import Kind, Piece, fold, text_of
-from .sentences import has_words
 
 FULL_STOP = "full stop"  # names a piece that hides the end of a sentence
 

@@ -7,20 +7,18 @@ from typing import NamedTuple
 
 import regex
 
+from ..prose.literals import FIRST_TOKEN, SYMBOL, TOKEN, TOKEN_COUNT, TOKENS
+from ..prose.spans import Span, translatable_pieces, trimmed
 from .alignment import Markup
 from .glossary import Glossary
-from .literals import FIRST_TOKEN, SYMBOL, TOKEN, TOKEN_COUNT, TOKENS, find_literals, protect
+from .literals import find_literals, protect
 from .parts import Encoded, Kind, NewDocument, Part, Passage, Piece, cut_at, plain, raw_of, text_of, unfolded
-from .sentences import Span, pieces_that_fit, sentence_spans, trimmed
+from .sentences import sentence_spans
 from .signs import FULL_STOP, fold_signs
 
-_PROSE = regex.compile(r"\p{L}\p{M}*\p{L}|\p{Lo}")  # a lone letter, as in 4B, is a label
 _AROUND_TOKENS = regex.compile(f"([{TOKENS}])")
-_SMILES = (":)", ";)", ":-)", ";-)")
 # In messages an emoji often stands for the full stop.
 _EMOJI_AS_STOP = regex.compile(r"(?<=\S \S+ \S*\p{Ll} ?)\x00(?=[\x00 ]+\p{Lu}\S* \S)")
-_SEPARATORS = "|·•"
-_BRACKETS = {"(": ")", "[": "]"}
 
 
 class Sentence(NamedTuple):
@@ -178,21 +176,7 @@ def _sentence_spans(pieces: Sequence[Piece], splitter: Splitter) -> Iterator[Spa
         each for ends in pairwise(stops) for each in sentence_spans(signs, trimmed(signs, *ends), splitter.language)
     )
     for sentence in found if splitter.split else [trimmed(spoken, 0, len(text))]:
-        for span in pieces_that_fit(spoken, sentence, splitter.fits):
-            if _PROSE.search(spoken, *span):
-                yield _without_brackets(spoken, span)
-
-
-def _without_brackets(text: str, span: Span) -> Span:
-    """Models drop brackets that enclose a whole sentence, and close those that it leaves open. Separators go too."""
-    start, end = span
-    start, end = trimmed(text, start + (text[start] in _SEPARATORS), end - (text[end - 1] in _SEPARATORS))
-    for opening, closing in _BRACKETS.items():
-        inside = text[start + 1 : end - 1]
-        if opening not in inside and closing not in inside:
-            first, last = text[start] == opening, text[end - 1] == closing and not text.endswith(_SMILES, start, end)
-            start, end = trimmed(text, start + first, end - last)
-    return Span(start, end)
+        yield from translatable_pieces(spoken, sentence, splitter.fits)
 
 
 def _take_partners(before: list[Piece], sentence: list[Piece], after: list[Piece]) -> None:

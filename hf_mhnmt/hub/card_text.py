@@ -44,8 +44,8 @@ def usage(config: Any) -> str:
     if config.is_encoder_decoder:
         example = f"""translate = pipeline("translation", model=MODEL{_example_direction(config)})
 translate("The first sentence of a document. The second one.")"""
-        caveat = """ That code does not split text, so give it each document as a list of sentences:
-`translate.translate_documents([[first, second]])`."""
+        caveat = """ That code translates plain prose. File formats, glossaries and the checks on each
+sentence need the package."""
     else:
         example = """write = pipeline("text-generation", model=MODEL)
 write("the first words", max_new_tokens=40)"""

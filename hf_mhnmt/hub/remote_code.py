@@ -5,6 +5,7 @@ side by side, and those of a shared folder are joined into one file that has the
 """
 
 import ast
+import base64
 import inspect
 import json
 import re
@@ -17,10 +18,24 @@ from transformers.dynamic_module_utils import get_relative_import_files
 
 from ..models.checkpoint import HEADS, family_of
 from ..models.seq2seq import Seq2SeqModel
+from ..prose.tables.spelling_tables import TABLES
 
 PACKAGE = Path(__file__).parent.parent
-JOINED_FOLDERS = ("layers", "portable")
+JOINED_FOLDERS = ("layers", "portable", "prose")
 _RELATIVE_IMPORT = re.compile(r"(?m)^( *from )(\.+)([\w.]+)(?= import)")
+_CARRIED_TABLES = '''"""Letter counts as compressed JSON. hf_mhnmt's docs/letters.md has their sources and terms."""
+
+import base64
+
+
+def spelling_table(language):
+    return base64.b64decode(_TABLES[language]) if language in _TABLES else None
+
+
+_TABLES = {
+ENTRIES
+}
+'''
 
 
 def describe_code(model: Any) -> None:
@@ -93,7 +108,16 @@ def _sources(model_class: type) -> dict[str, str]:
         parts[_written_name(module)].append(source)  # after all that it imports
 
     visit(Path(inspect.getfile(model_class)))
+    if "spelling_tables" in parts:
+        parts["spelling_tables"] = [_tables_as_code()]
     return {name: _joined(name, found) if name in JOINED_FOLDERS else "".join(found) for name, found in parts.items()}
+
+
+def _tables_as_code() -> str:
+    """Code is all that transformers fetches and saves with a model."""
+    paths = sorted(TABLES.glob("*.json.xz"))
+    entries = (f'    "{path.name.split(".")[0]}": "{base64.b64encode(path.read_bytes()).decode()}",' for path in paths)
+    return _CARRIED_TABLES.replace("ENTRIES", "\n".join(entries))
 
 
 def _joined(name: str, sources: list[str]) -> str:

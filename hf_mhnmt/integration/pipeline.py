@@ -11,6 +11,7 @@ from ..documents.files import read_file
 from ..languages import base_language
 from ..outputs import check_outputs, require_replaceable, write_output
 from ..portable.pipeline_base import SentencePipeline, task_languages
+from ..portable.streaming import streamed
 from ..portable.two_pass import Observer
 from ..translation.default_models import default_model
 from ..translation.files import FileTranslator
@@ -78,7 +79,8 @@ class TranslationPipeline(SentencePipeline):
         files = FileTranslator(self.translator, options, Observer(), keeps_records=report is not None)
         file = read_file(Path(source), options.format, options.encoding, files.job.conversion.source)
         with self.device_placement():
-            write_output(Path(output), file.content.encode(files.translate(file, file.content.charset)), overwrite)
+            texts = streamed(files.translate(file, file.content.charset), options.streamer, self.tokenizer)
+            write_output(Path(output), file.content.encode(texts), overwrite)
         if report:
             write_output(Path(report), [files.report()], overwrite)
         files.journal.remove()

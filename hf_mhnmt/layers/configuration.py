@@ -36,6 +36,7 @@ class Seq2SeqConfig(PreTrainedConfig):
         label_smoothing: Applied in training mode only, so that the validation loss is a log-perplexity.
         source_lang, target_lang: The one direction that the model translates, if it has only one.
         prefix: Text put before every source sentence.
+        prefix_ids: For `generate()`: the prefix as tokens, and then others that a caller may give in its place.
     """
 
     card_title = "model"
@@ -53,6 +54,7 @@ class Seq2SeqConfig(PreTrainedConfig):
     source_lang: str | None = None
     target_lang: str | None = None
     prefix: str | None = None
+    prefix_ids: list[list[int]] | None = None
 
     is_encoder_decoder: bool = True
     use_cache: bool = True

@@ -11,7 +11,9 @@ from transformers.utils import can_return_tuple
 
 from ..layers.loss import shift_right, translation_loss
 from ..layers.outputs import StackOutput, TranslationOutput, accepts_past_key_values, requested
+from ..portable.generation import generate_translation, wants_translation
 from ..portable.pipeline_base import SentencePipeline
+from ..portable.prefixes import with_prefixes
 from .checkpoint import PortableCheckpoint
 
 DEFAULT_MAX_LENGTH = 512
@@ -111,11 +113,31 @@ class Seq2SeqWithHead(PortableCheckpoint):
         super().adjust_generation_fn(*args, **kwargs)  # type: ignore[misc]
         self.allow_long_output()
 
-    def generate(self, inputs: Any = None, generation_config: Any = None, *args: Any, **kwargs: Any) -> Any:
-        """transformers' `generate()`."""
+    def generate(
+        self, inputs: Any = None, generation_config: Any = None, *args: Any, as_given: bool = False, **kwargs: Any
+    ) -> Any:
+        """transformers' `generate()`, which adds the model's prefix to a sentence that has none.
+
+        Args:
+            tokenizer: Translate as the pipeline does, sentence by sentence and in context.
+            as_given: Do neither, and search once from the tokens as they are.
+        """
+        if inputs is not None and kwargs.get("input_ids") is None:
+            inputs, kwargs = None, kwargs | {"input_ids": inputs}
+        if not (as_given or args) and wants_translation(kwargs, generation_config or self.generation_config):
+            return generate_translation(self, generation_config=generation_config, **kwargs)
+        if self.config.prefix and self.config.prefix_ids and not as_given:
+            # Encoder states and a graph's edges belong to the tokens as they are.
+            is_fixed = kwargs.get("encoder_outputs") is not None or kwargs.get("edges") is not None
+            kwargs = kwargs if is_fixed else with_prefixes(kwargs, self.config)
+        kwargs = self.search_inputs(kwargs)
         if generation_config is None and kwargs.get("max_new_tokens") is not None:
             kwargs.setdefault("max_length", None)  # or it warns of a clash with our default
         return super().generate(inputs, generation_config, *args, **kwargs)  # type: ignore[misc]
+
+    def search_inputs(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The keywords of `generate()` in a form that transformers' search can repeat for its beams."""
+        return options
 
     def head_input(self, states: Tensor) -> Tensor:
         """What the vocabulary projection reads of the decoder's output."""

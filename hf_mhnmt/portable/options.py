@@ -18,13 +18,14 @@ class Options:
         batch_size: The most sentences in a batch.
         return_tensors: Also give the token ids.
         stop_sequence, clean_up_tokenization_spaces: As in transformers 4.
+        split_sentences: False takes each string as one sentence.
+        streamer: Is given the final translation, once it is settled.
         generation: Options of `generate()`. The search has 4 beams unless the model's own config has more than 1.
 
     The rest need the package. The code that a checkpoint carries refuses a format and a glossary.
         format: Of each string, or of a file whatever its extension.
         glossary: A CSV or TSV file, or a mapping from each term to its translation, or to None to keep it.
         encoding: Of files that have no byte-order mark.
-        split_sentences: False takes each string as one sentence.
         approximate: Drop hopeless beams, and search a draft again only from where context disputes it. The default is
             to do so in int8.
         retries: Try a sentence that fails a check in other ways.
@@ -39,12 +40,13 @@ class Options:
     return_tensors: bool = False
     stop_sequence: str | None = None
     clean_up_tokenization_spaces: bool = False
+    split_sentences: bool = True
+    streamer: Any = None
     generation: Mapping[str, Any] = field(default_factory=dict)
 
     format: str | None = None
     glossary: Any = None
     encoding: str | None = None
-    split_sentences: bool = True
     approximate: bool | None = None
     retries: bool = True
 

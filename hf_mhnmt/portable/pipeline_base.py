@@ -12,6 +12,7 @@ from transformers import Pipeline
 
 from .options import Options
 from .sentence_translator import SegmentResult, SentenceTranslator
+from .streaming import show
 from .target_tags import is_marian, target_tags, with_tag_codes
 
 logger = logging.getLogger(__name__)
@@ -98,6 +99,7 @@ class SentencePipeline(Pipeline):
                 for sentence in result.sentences:
                     for warning in sentence.warnings:
                         logger.warning(f"Document {d}, segment {s}, character {sentence.offset + 1}: {warning}")
+        show([result.texts[0] or "" for results in translated for result in results], options.streamer, self.tokenizer)
         return translated
 
     def _forward(self, documents: list[list[str]], options: Options) -> list[list[SegmentResult]]:

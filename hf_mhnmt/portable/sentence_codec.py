@@ -9,8 +9,12 @@ from typing import Any
 
 from transformers import PreTrainedConfig, PreTrainedTokenizerBase
 
+from ..prose.letter_repair import LetterRepair
+from ..prose.spelling import UNKNOWN
 from .target_tags import is_marian, is_t5, split_tag, states_target, target_tags
+from .unknown_token import added_letters, lacking, marked_text, unknown_id
 
+_PRIVATE_USE = "\U000f0000"
 _TOKENIZER_LOCK = threading.Lock()  # threads may share a tokenizer, whose languages are set for each call
 _GIVE_PREFIX = "give the text that it expects before each sentence with --prefix (in Python, prefix=)"
 
@@ -105,6 +109,9 @@ class SentenceCodec:
 
     def encode_targets(self, sentences: Sequence[str]) -> list[list[int]]:
         """As labels. Drafts and target context are encoded in the same way."""
+        # U+FFFD, which SentencePiece would read as a space, becomes the unknown token again.
+        if any(UNKNOWN in sentence for sentence in sentences) and self._lacking([_PRIVATE_USE]):
+            sentences = [sentence.replace(UNKNOWN, _PRIVATE_USE) for sentence in sentences]
         return self._encode(text_target=list(sentences)) if sentences else []
 
     @cached_property
@@ -115,10 +122,30 @@ class SentenceCodec:
         return head, len(empty) - head
 
     def decode(self, ids: Sequence[int], clean_up_spaces: bool = False) -> str:
+        """An unknown token becomes the letter that it stands for or, if that cannot be told, U+FFFD."""
         kept = [token for token in ids if token not in self._forced_tokens]
-        text = self.tokenizer.decode(kept, skip_special_tokens=True, clean_up_tokenization_spaces=clean_up_spaces)
+        if unknown_id(self.tokenizer) in kept:
+            text = marked_text(self.tokenizer, kept)
+            text = self.tokenizer.clean_up_tokenization(text) if clean_up_spaces else text
+        else:
+            text = self.tokenizer.decode(kept, skip_special_tokens=True, clean_up_tokenization_spaces=clean_up_spaces)
         # A sentence never holds a line break, whatever the model wrote.
-        return " ".join(text.splitlines()).strip()
+        return self._repair(" ".join(text.splitlines()).strip())
+
+    @property
+    def written_language(self) -> str:
+        """The target, without region or script."""
+        return re.split("[-_]", self.tgt_lang or "und")[0].lower()
+
+    @cached_property
+    def _repair(self) -> LetterRepair:
+        return LetterRepair(self.written_language, self._lacking)
+
+    def _lacking(self, runs: Sequence[str]) -> list[str]:
+        unknown = lacking(self.tokenizer, lambda texts: self._encode(text_target=list(texts)) if texts else [], runs)
+        # A model that was given a letter only for a short training may still write the unknown token for it.
+        found = {*unknown, *added_letters(self.tokenizer)}
+        return [run for run in runs if run in found]
 
     @property
     def _forced_tokens(self) -> list[int | None]:

@@ -14,6 +14,7 @@ from .target_tags import is_t5
 
 DEFAULT_BEAMS = 4
 DEFAULT_BATCH_SIZE = 32
+READ_TOGETHER = 8  # rows, whose logits are all held at once
 GUIDED_WINDOW = 3  # earlier sentences, for a model that has no window of its own
 
 
@@ -116,10 +117,14 @@ class SentenceDecoder:
     @torch.inference_mode()
     def read(self, rows: Sequence[Example]) -> Iterator[Tensor]:
         """The log-probabilities [labels, vocabulary] at each row's `labels`, less the first `skip` of them."""
-        for row in rows:
-            batch = pad_batch([row], self.codec.tokenizer.pad_token_id or 0)
-            logits = self.model(**{name: tensor.to(self.model.device) for name, tensor in batch.items()}).logits
-            yield logits[0, row.get("skip", 0) :].log_softmax(1, torch.float32)
+        for start in range(0, len(rows), READ_TOGETHER):
+            group = rows[start : start + READ_TOGETHER]
+            batch = pad_batch(group, self.codec.tokenizer.pad_token_id or 0)
+            inputs = {name: tensor.to(self.model.device) for name, tensor in batch.items()}
+            if shifted := getattr(self.model, "prepare_decoder_input_ids_from_labels", None):  # spares the loss
+                inputs["decoder_input_ids"] = shifted(inputs.pop("labels"))
+            for row, logits in zip(group, self.model(**inputs, use_cache=False).logits, strict=True):
+                yield logits[row.get("skip", 0) : len(row["labels"])].log_softmax(1, torch.float32)
 
     def finish(self, rows: Sequence[Example]) -> list[list[int] | None]:
         """Each row's best translation as labels, or None if it does not end."""
@@ -159,6 +164,8 @@ class SentenceDecoder:
         if self.end_tokens and not self.stated_limit:
             processors.append(_EndAtLimit(torch.tensor(limits, device=self.model.device), self.end_tokens[0]))
         fixed = {"max_new_tokens": max(limits), "max_length": None, "return_dict_in_generate": False}
+        if hasattr(self.model.config, "prefix_ids"):  # a model of ours, which is to search these tokens as they are
+            fixed["as_given"] = True
         sequences = self.model.generate(
             **{name: tensor.to(self.model.device) for name, tensor in batch.items()},
             **self.options | fixed | {"logits_processor": processors},

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import regex
 
 from ..documents.alignment import matching_span
-from ..documents.sentences import Span
-from .vocabulary import Vocabulary
+from ..portable.vocabulary import Vocabulary
+from ..prose.spans import Span
 
 _CAPITALS = r"\b\p{Lu}+(?:['’-]\p{Lu}+)*\b"
 _WORD = regex.compile(_CAPITALS)

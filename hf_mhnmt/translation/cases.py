@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..documents.sentences import has_words
 from ..documents.splicing import Sentence
+from ..portable.masking import Masked
 from ..portable.sentence_decoder import Hypothesis
 from ..portable.two_pass import Passes
+from ..prose.spans import has_words
 from .capitals import Calmed
 from .checks import Fault
-from .masking import Masked
 from .wishes.steering import Request
 
 

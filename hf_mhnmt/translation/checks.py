@@ -6,9 +6,9 @@ from typing import NamedTuple
 import regex
 
 from ..documents.alignment import likeness
-from ..documents.sentences import has_words
+from ..portable.masking import NUMBER, Masked
 from ..portable.sentence_decoder import Hypothesis
-from .masking import NUMBER, Masked
+from ..prose.spans import has_words
 
 MOST_KEY_WORDS = 4
 LONGEST_COPIED_STRETCH = 6  # words

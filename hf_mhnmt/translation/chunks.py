@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..documents.splicing import Sentence
+from ..portable.masking import Wording, mask
 from ..portable.sentence_decoder import Hypothesis
 from ..portable.two_pass import Observer, Passes, second_pass
 from .capitals import Calmed, calm
 from .cases import Attempt, Case, is_readable
-from .masking import Wording, mask
 from .outcomes import Finisher, Outcome
 from .retries import Retrier
 from .searches import Searches

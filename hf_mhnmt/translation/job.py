@@ -7,13 +7,13 @@ from typing import NamedTuple
 from ..documents.files import SourceFile
 from ..documents.glossary import load_glossary
 from ..documents.parts import Conversion, NewDocument, Part
-from ..documents.sentences import UNSPACED_LANGUAGES
 from ..documents.splicing import Sentence, Splice, Splitter, splice
 from ..languages import single_language
 from ..portable.options import Options
 from ..portable.sentence_decoder import SentenceDecoder
 from ..portable.sentence_translator import SegmentResult
 from ..portable.two_pass import Observer
+from ..prose.spans import UNSPACED_LANGUAGES
 from .chunks import ChunkTranslator
 from .outcomes import Outcome
 from .searches import Searches

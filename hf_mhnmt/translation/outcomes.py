@@ -5,14 +5,15 @@ from typing import NamedTuple
 
 from ..documents.splicing import Rendering, Sentence
 from ..languages import in_regional_spelling, punctuation_of
+from ..portable.masking import Masked, Wording, mask
 from ..portable.sentence_decoder import Hypothesis
 from ..portable.sentence_translator import SentenceResult
 from ..portable.two_pass import Observer
-from ..portable.typography import NO_BREAK_SPACE, Typography, open_quotations, typeset
+from ..portable.typography import Typography, open_quotations, typeset
+from ..prose.literals import with_links_ended
 from .capitals import calm
 from .cases import Case, is_readable, letters
 from .checks import INVENTED, NOTHING, UNREADABLE
-from .masking import Masked, Wording, mask
 from .searches import Searches
 
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
@@ -67,11 +68,7 @@ class Finisher:
     def _typeset(self, text: str, sentence: Sentence, depth: int) -> str:
         if not (self._typography and sentence.typeset):
             return text
-        text = typeset(text, sentence.text, self._typography, depth)
-        for token, literal in sentence.literals.items():
-            if "://" in literal or literal.startswith("www."):  # programs that find links read on to a plain space
-                text = text.replace(token + NO_BREAK_SPACE, token + " ")
-        return text
+        return with_links_ended(typeset(text, sentence.text, self._typography, depth), sentence.literals)
 
     def _translated(self, case: Case, glosses: Mapping[str, str], depth: int) -> Outcome:
         sentence, (masked, best, found) = case.sentence, case.best

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import regex
 
-from ..documents.literals import is_symbol
-from ..documents.sentences import Span, pieces_that_fit
+from ..portable.masking import Wording, mask
 from ..portable.sentence_decoder import Hypothesis
 from ..portable.two_pass import Observer, Passes, second_pass
+from ..prose.literals import is_symbol
+from ..prose.spans import Span, pieces_that_fit
 from .cases import Case, is_readable
 from .checks import (
     DOUBTFUL,
@@ -22,7 +23,6 @@ from .checks import (
     may_have_drifted,
     says_much_the_same,
 )
-from .masking import Wording, mask
 from .searches import Searches
 from .wishes.steering import Steering
 from .wishes.wish import combined

@@ -5,13 +5,11 @@ from functools import cache, cached_property
 
 from ..errors import InputError
 from ..languages import base_language
+from ..portable.masking import Wording, mask
 from ..portable.options import Options
 from ..portable.sentence_decoder import SentenceDecoder, position_limit
-from .masking import Wording, mask
-from .vocabulary import Vocabulary
+from ..portable.vocabulary import MAX_SENTENCE_TOKENS, Vocabulary
 
-# Sentence-level models skip clauses of inputs much longer than those that they were trained on.
-MAX_SENTENCE_TOKENS = 100
 LONGEST_WORD_TOKENS = 10
 
 

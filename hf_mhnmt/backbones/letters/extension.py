@@ -11,9 +11,9 @@ from tokenizers import Tokenizer
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from ...portable.sentence_codec import SentenceCodec
+from ...portable.unknown_token import ADDED_LETTERS, added_letters, lacking, unknown_id
+from ...prose.spelling import UNKNOWN
 from .rows import fit_rows, start_rows
-from .spelling import UNKNOWN
-from .unknown import ADDED_LETTERS, added_letters, lacking, unknown_id
 
 logger = logging.getLogger(__name__)
 

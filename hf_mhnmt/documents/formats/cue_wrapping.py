@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 import regex
 
-from ..sentences import UNSPACED
+from ...prose.spans import UNSPACED
 
 LINE_WIDTH = 42
 MOST_LINES = 10  # a longer cue is a page of text, and keeps its layout

@@ -6,9 +6,9 @@ from itertools import chain, pairwise
 from math import inf
 from typing import NamedTuple
 
+from ...prose.spans import has_words
 from ..encodings import split_lines
 from ..parts import FormatError
-from ..sentences import has_words
 
 UNSEEN = " \t\xa0\ufeff\u200b\u200e\u200f\x1a"
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...languages import find_language
+from ...prose.literals import SYMBOL
 from ..controls import BLOCK, FIELD, passages
-from ..literals import SYMBOL
 from ..parts import MAX_NESTING, Conversion, Encoded, FormatError, Kind, Part, Piece, fold, raw_of, text_of
 from . import tags
 from .tags import BLOCKS, ENDED_BY, FIELDS, INLINE, MARKUP, RAW_TEXT, Tag, escape_text, parse_tag, text_pieces

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
+from ...prose.spans import Span, has_words
 from ..encodings import split_lines
 from ..parts import Conversion, Escape, Kind, NewDocument, Part, Passage, Piece, edited, plain, raw_of, verbatim
-from ..sentences import Span, has_words
 
 # The first column of a program's help.
 _OPTION = r"(?:-[a-zA-Z]|--[a-z][\w-]*+)(?:[,=\[]\S*+)?(?: [-A-Z<\[][^\s.!?]*+){0,4}(?=  )"

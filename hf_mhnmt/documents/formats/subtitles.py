@@ -6,9 +6,9 @@ from functools import partial
 from itertools import chain, groupby, islice, pairwise
 from typing import NamedTuple
 
+from ...prose.spans import has_words
 from ..encodings import LINE_END
 from ..parts import Conversion, Edit, Encoded, Kind, Part, Passage, Piece, edited, plain, text_of
-from ..sentences import has_words
 from .cue_wrapping import TAG, fitted
 from .cues import UNSEEN, cue_lines
 from .tags import escape_text, text_pieces

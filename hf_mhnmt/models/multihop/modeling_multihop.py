@@ -157,18 +157,18 @@ class MultiHopForConditionalGeneration(TransformerForConditionalGeneration):
             parameter.requires_grad_(True)
 
     @torch.no_grad()
-    def generate(self, inputs: Tensor | None = None, *args: Any, **kwargs: Any) -> Any:
-        """transformers' `generate()`, which also takes the context inputs."""
+    def search_inputs(self, options: dict[str, Any]) -> dict[str, Any]:
+        """`generate()` also takes the context inputs."""
         # It would call the encoder alone, whereas the memories may need the decoder too.
-        if "encoder_outputs" not in kwargs and any(kwargs.get(name) is not None for name in CONTEXT_INPUTS):
-            context = {name: kwargs.pop(name, None) for name in CONTEXT_INPUTS}
-            kwargs["encoder_outputs"] = self.encode(
-                kwargs.get("input_ids", inputs),
-                kwargs.get("attention_mask"),
-                kwargs.get("inputs_embeds"),
-                output_attentions=kwargs.get("output_attentions"),
-                output_hidden_states=kwargs.get("output_hidden_states"),
+        if "encoder_outputs" not in options and any(options.get(name) is not None for name in CONTEXT_INPUTS):
+            context = {name: options.pop(name, None) for name in CONTEXT_INPUTS}
+            options["encoder_outputs"] = self.encode(
+                options.get("input_ids"),
+                options.get("attention_mask"),
+                options.get("inputs_embeds"),
+                output_attentions=options.get("output_attentions"),
+                output_hidden_states=options.get("output_hidden_states"),
                 **context,
-                **{name: kwargs.get(name) for names in LANGUAGE_INPUTS.values() for name in names},
+                **{name: options.get(name) for names in LANGUAGE_INPUTS.values() for name in names},
             )
-        return super().generate(inputs, *args, **kwargs)
+        return super().search_inputs(options)

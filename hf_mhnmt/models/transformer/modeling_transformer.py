@@ -131,14 +131,10 @@ class TransformerForConditionalGeneration(Seq2SeqWithHead, TransformerPreTrained
         """A copy of `backbone` with the parts that this class and the config's `options` add, and the same logits."""
         return grown(cls, backbone, options)
 
-    def generate(self, inputs: Tensor | None = None, generation_config: Any = None, *args: Any, **kwargs: Any) -> Any:
-        """transformers' `generate()`. A multilingual model also takes `src_lang` and `tgt_lang`, as `forward` does."""
-        return super().generate(inputs, generation_config, *args, **self._with_language_ids(inputs, kwargs))
-
-    def _with_language_ids(self, inputs: Tensor | None, options: dict[str, Any]) -> dict[str, Any]:
-        """`options` with the languages as tensors, which are all that `generate()` repeats for its beams."""
+    def search_inputs(self, options: dict[str, Any]) -> dict[str, Any]:
+        """A multilingual model also takes `src_lang` and `tgt_lang`, as `forward` does. They become tensors."""
         encoded = options.get("encoder_outputs")
-        sources = inputs, options.get("input_ids"), options.get("inputs_embeds"), encoded and encoded[0]
+        sources = options.get("input_ids"), options.get("inputs_embeds"), encoded and encoded[0]
         like = next((source for source in sources if source is not None), None)
         if like is None or not (languages := read_languages(self.config, options, like)):
             return options

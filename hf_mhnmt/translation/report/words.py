@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from transformers import PreTrainedTokenizerBase
 
-from ...backbones.letters.unknown import marked_tokens
+from ...portable.unknown_token import marked_tokens
 
 _UNSPACED = "\u3001-\u30ff\u3400-\u9fff"  # kana and Han, where a character counts as a word
 _ALONE = _UNSPACED + re.escape(".,;:!?…\"“”„«»()[]'‘’")  # at a word's edge

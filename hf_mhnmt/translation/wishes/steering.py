@@ -8,10 +8,10 @@ from typing import Any
 
 import regex
 
+from ...portable.masking import Masked
 from ...portable.sentence_decoder import Hypothesis, SentenceDecoder, position_limit
 from ...portable.two_pass import Observer
 from ..checks import Fault, faults
-from ..masking import Masked
 from .wish import Steer, Wish, combined
 
 MOST_TURNS = 3

@@ -5,8 +5,8 @@ from itertools import chain
 from typing import NamedTuple, Protocol
 
 from ...documents.splicing import Sentence
+from ...portable.masking import Masked
 from ..checks import Fault
-from ..masking import Masked
 
 
 class Steer(NamedTuple):

@@ -4,9 +4,11 @@ import unicodedata
 
 import regex
 
-from ..documents.literals import TOKEN
-from ..portable.sentence_codec import SentenceCodec
+from ..prose.literals import TOKEN
+from .sentence_codec import SentenceCodec
 
+# Sentence-level models skip clauses of inputs much longer than those that they were trained on.
+MAX_SENTENCE_TOKENS = 100
 # What a character may be replaced with if the vocabulary lacks it.
 _PLAINER = {
     **dict.fromkeys("‘’‚‹›ʼ", "'"),

@@ -7,10 +7,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
 from typing import Self
 
-TABLES = Path(__file__).parent / "tables"
+from .tables.spelling_tables import spelling_table
+
 UNKNOWN = "\ufffd"
 
 # Only what lies beyond ASCII is ever asked about, so only the histories that hold such a character are long.
@@ -117,8 +117,8 @@ class Spelling:
 
 @cache
 def shipped_spelling(language: str) -> Spelling | None:
-    path = TABLES / f"{language}.json.xz"
-    return Spelling.from_bytes(path.read_bytes()) if path.is_file() else None
+    table = spelling_table(language)
+    return Spelling.from_bytes(table) if table else None
 
 
 def fold(text: str) -> str:

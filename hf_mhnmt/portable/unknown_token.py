@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from transformers import PreTrainedTokenizerBase
 
-from .spelling import UNKNOWN
+from ..prose.spelling import UNKNOWN
 
 Encode = Callable[[Sequence[str]], list[list[int]]]
 ADDED_LETTERS = "added_letters"  # the key in tokenizer_config.json

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import regex
 
-from ..documents.literals import TOKEN, is_anonymous, is_count
-from ..documents.sentences import LEADING_ABBREVIATION, UNSPACED
+from ..prose.literals import TOKEN, is_anonymous, is_count
+from ..prose.spans import LEADING_ABBREVIATION, UNSPACED
 from .vocabulary import Vocabulary
 
 NUMBER = r"\d+(?:[.,:]\d+)*"
