@@ -2,6 +2,7 @@
 
 import argparse
 import warnings
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import InputError
@@ -36,6 +37,8 @@ def add_model_options(parser: argparse.ArgumentParser, needs_target: bool = True
         metavar="W",
         help="read context by joining sentences, with this weight, such as 1 (default: 1 for T5, else the model's own)",
     )
+    add("--formality", choices=("auto", "formal", "informal"), help="form of address (default: one for each document)")
+    add("--memory", type=Path, metavar="FILE", help="approved translations to reuse, in any corpus format, such as TMX")
     add("--beams", type=_positive, metavar="N", help="beam size (default: the model's own, else 4)")
     add("--batch-size", type=_positive, metavar="N", help="sentences a batch (default: chosen by their length)")
     add(
@@ -63,7 +66,11 @@ def options_of(arguments: argparse.Namespace) -> "Options":
     from ..portable.options import Options
 
     return Options(arguments.source, arguments.target, arguments.prefix, arguments.context, arguments.guidance).updated(
-        batch_size=arguments.batch_size, approximate=False if arguments.exact else None, num_beams=arguments.beams
+        batch_size=arguments.batch_size,
+        approximate=False if arguments.exact else None,
+        num_beams=arguments.beams,
+        formality=arguments.formality,
+        memory=arguments.memory,
     )
 
 

@@ -173,7 +173,7 @@ def _tasks(arguments: argparse.Namespace) -> list[_Task]:
         tasks = [task for source in sources for task in _tasks_into(output, source, arguments)]
     else:
         tasks = [_Task(source, output) for source in sources]
-    inputs = [arguments.glossary, *(task.source for task in tasks)]
+    inputs = [arguments.glossary, arguments.memory, *(task.source for task in tasks)]
     check_outputs(filter(None, inputs), filter(None, [arguments.report, *(task.output for task in tasks)]))
     return tasks
 

@@ -46,6 +46,7 @@ class Rendering(NamedTuple):
 
     text: str
     glosses: Mapping[str, str]
+    confidence: float | None = None  # from 0 to 1
 
 
 class Splitter(NamedTuple):

@@ -72,7 +72,7 @@ class TranslationPipeline(SentencePipeline):
             keywords: As for a call. `format` defaults to that of the file's extension.
         """
         options, outputs = self.options_with(**keywords), [Path(path) for path in (output, report) if path]
-        inputs = [Path(path) for path in (source, options.glossary) if isinstance(path, str | PathLike)]
+        inputs = [Path(path) for path in (source, options.glossary, options.memory) if isinstance(path, str | PathLike)]
         check_outputs(inputs, outputs)
         for path in outputs:
             require_replaceable(path, overwrite)

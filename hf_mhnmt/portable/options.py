@@ -25,6 +25,8 @@ class Options:
     The rest need the package. The code that a checkpoint carries refuses a format and a glossary.
         format: Of each string, or of a file whatever its extension.
         glossary: A CSV or TSV file, or a mapping from each term to its translation, or to None to keep it.
+        memory: A corpus of approved translations, in any format that training takes.
+        formality: `formal` or `informal` address, or `auto`, which keeps the form that suits each document.
         encoding: Of files that have no byte-order mark.
         approximate: Drop hopeless beams, and search a draft again only from where context disputes it. The default is
             to do so in int8.
@@ -46,6 +48,8 @@ class Options:
 
     format: str | None = None
     glossary: Any = None
+    memory: Any = None
+    formality: str = "auto"
     encoding: str | None = None
     approximate: bool | None = None
     retries: bool = True
@@ -53,6 +57,8 @@ class Options:
     def __post_init__(self) -> None:
         if self.batch_size is not None and self.batch_size < 1:
             raise ValueError(f"batch_size must be 1 or more, not {self.batch_size}.")
+        if self.formality not in ("auto", "formal", "informal"):
+            raise ValueError(f"formality must be auto, formal or informal, not {self.formality!r}.")
         if self.guidance is not None and not 0 <= self.guidance < math.inf:
             raise ValueError(f"guidance must be 0 or more, not {self.guidance}.")
 
