@@ -152,7 +152,8 @@ def _has_markup(pieces: Sequence[Piece]) -> bool:
 def _translated(source: Sequence[Piece], rendering: Rendering) -> list[Piece]:
     """The model's text is in pieces that have no raw form."""
     literals = {piece.text: piece for piece in source if piece.kind is Kind.LITERAL}
-    pieces = Markup(source).put_into(*rendering) if _has_markup(source) else [Piece(Kind.TEXT, "", rendering.text)]
+    text, glosses, _ = rendering
+    pieces = Markup(source).put_into(text, glosses) if _has_markup(source) else [Piece(Kind.TEXT, "", text)]
     result = []
     for piece in pieces:
         if piece.kind is Kind.TEXT and not piece.raw:
