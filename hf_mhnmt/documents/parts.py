@@ -53,6 +53,32 @@ def verbatim(text: str, starts_line: bool) -> str:
     return text
 
 
+class Genre(Enum):
+    PROSE = auto()
+    MESSAGE = auto()  # of a program
+    SPEECH = auto()
+    SOUND = auto()  # as subtitles describe one
+
+
+class Count(NamedTuple):
+    placeholder: str
+    number: int  # one for which a program would choose this message
+
+
+class Note(NamedTuple):
+    """What a file says about a text.
+
+    Attributes:
+        context: Tells it from others with the same words, as `msgctxt` does.
+        comment: What its author wrote for the translator.
+    """
+
+    genre: Genre = Genre.PROSE
+    context: str = ""
+    comment: str = ""
+    count: Count | None = None
+
+
 class Passage(NamedTuple):
     """Running prose. No sentence goes past its end. An attribute's value is not `typeset`: its punctuation stays."""
 
@@ -61,6 +87,7 @@ class Passage(NamedTuple):
     escape: Escape = verbatim
     join: Join = concatenated
     typeset: bool = True
+    note: Note = Note()
 
 
 class Encoded(NamedTuple):
@@ -74,11 +101,46 @@ class Encoded(NamedTuple):
     encode: Callable[[str], str]
 
 
+class Message(NamedTuple):
+    """A string of a program. Its `parts` are translated unless the memory has all of `source`.
+
+    Attributes:
+        source: As an approved pair would have it, with its placeholders and escapes.
+        note: For every passage among the parts.
+        reuse: What to write in place of the parts for an approved translation, or None if that does not fit.
+    """
+
+    offset: int
+    source: str
+    note: Note
+    parts: Sequence["Part"]
+    reuse: Callable[[str], str | None]
+
+
+class Rated(NamedTuple):
+    """Parts that are written after a `comment` on the lowest confidence of their sentences, which may have none."""
+
+    parts: Sequence["Part"]
+    comment: Callable[[float | None], str]
+
+
+class Approved(NamedTuple):
+    source: str
+    target: str
+    context: str = ""
+
+
+class OwnMemory(NamedTuple):
+    """The approved translations that a file holds. They serve the parts that follow."""
+
+    pairs: Sequence[Approved]
+
+
 class NewDocument:
     """No context passes this point."""
 
 
-Part: TypeAlias = str | Passage | Encoded | NewDocument
+Part: TypeAlias = str | Passage | Encoded | Message | Rated | OwnMemory | NewDocument
 Edit: TypeAlias = tuple[int, int, Iterable[Part]]  # a stretch of text, and what takes its place
 
 

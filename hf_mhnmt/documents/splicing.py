@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import accumulate, count, pairwise
+from itertools import accumulate, chain, count, islice, pairwise
 from typing import NamedTuple
 
 import regex
@@ -12,9 +12,29 @@ from ..prose.spans import Span, translatable_pieces, trimmed
 from .alignment import Markup
 from .glossary import Glossary
 from .literals import find_literals, protect
-from .parts import Encoded, Kind, NewDocument, Part, Passage, Piece, cut_at, plain, raw_of, text_of, unfolded
+from .memory import Memory
+from .parts import (
+    Encoded,
+    Kind,
+    Message,
+    NewDocument,
+    Note,
+    OwnMemory,
+    Part,
+    Passage,
+    Piece,
+    Rated,
+    cut_at,
+    plain,
+    raw_of,
+    text_of,
+    unfolded,
+)
+from .reuse import approved_text, with_markup_as_literals
 from .sentences import sentence_spans
 from .signs import FULL_STOP, fold_signs
+
+LONGEST_APPROVED_RUN = 8  # sentences, unless they are a whole passage
 
 _AROUND_TOKENS = regex.compile(f"([{TOKENS}])")
 # In messages an emoji often stands for the full stop.
@@ -27,6 +47,8 @@ class Sentence(NamedTuple):
         text: One line without markup. Each literal in it is one character, a key of `literals`.
         phrases: Those whose own translations are needed to put the markup back.
         typeset: Whether it is to get the target language's quotation marks and spacing.
+        memories: Those that serve it, the file's own first.
+        approved: Its translation, if one of them has it. Then `text` may be several sentences.
     """
 
     text: str
@@ -35,6 +57,9 @@ class Sentence(NamedTuple):
     phrases: Sequence[str]
     typeset: bool = True
     starts_passage: bool = True
+    note: Note = Note()
+    memories: Sequence[Memory] = ()
+    approved: str | None = None
 
     def shown(self, text: str) -> str:
         """This sentence or a translation of it, with the literals written out."""
@@ -55,6 +80,12 @@ class Splitter(NamedTuple):
     split: bool = True  # False takes a passage as one sentence
     glossary: Glossary | None = None
     space: str = " "  # goes between sentences that had nothing between them
+    memories: Sequence[Memory] = ()
+    note: Note | None = None  # of the message that is being split
+
+    def recall(self, source: str) -> str | None:
+        context = self.note.context if self.note else ""
+        return next(filter(None, (memory.exact(source, context) for memory in self.memories)), None)
 
 
 class Splice(NamedTuple):
@@ -64,7 +95,39 @@ class Splice(NamedTuple):
     write: Callable[[Iterator[Rendering]], str]
 
 
-def splice(part: Part, splitter: Splitter) -> Splice:
+def splices(parts: Iterable[Part], splitter: Splitter) -> Iterator[Splice]:
+    for part in parts:
+        if isinstance(part, OwnMemory):
+            splitter = splitter._replace(memories=(Memory(part.pairs), *splitter.memories))
+        elif isinstance(part, Message):
+            yield _message(part, splitter._replace(note=part.note))
+        elif isinstance(part, Rated):
+            yield _rated(part, splitter)
+        else:
+            yield _splice(part, splitter)
+
+
+def _message(message: Message, splitter: Splitter) -> Splice:
+    if (target := splitter.recall(message.source)) and (written := message.reuse(target)) is not None:
+        source, target = (" ".join(TOKEN.sub("", text).split()) for text in (message.source, target))
+        sentence = Sentence(source, message.offset, {}, (), note=message.note, approved=target)
+        return Splice([NewDocument(), sentence], lambda renderings: next(renderings) and written)
+    inner = splice_all(message.parts, splitter)
+    return Splice([NewDocument(), *inner.sentences], inner.write)
+
+
+def _rated(part: Rated, splitter: Splitter) -> Splice:
+    inner = splice_all(part.parts, splitter)
+
+    def write(renderings: Iterator[Rendering]) -> str:
+        own = list(islice(renderings, sum(isinstance(each, Sentence) for each in inner.sentences)))
+        lowest = min((each.confidence for each in own if each.confidence is not None), default=None)
+        return part.comment(lowest) + inner.write(iter(own))
+
+    return Splice(inner.sentences, write)
+
+
+def _splice(part: str | NewDocument | Encoded | Passage, splitter: Splitter) -> Splice:
     if isinstance(part, str):
         return Splice((), lambda _: part)
     if isinstance(part, NewDocument):
@@ -82,9 +145,9 @@ def splice(part: Part, splitter: Splitter) -> Splice:
 
 
 def splice_all(parts: Iterable[Part], splitter: Splitter) -> Splice:
-    splices = [splice(part, splitter) for part in parts]
-    sentences = [sentence for each in splices for sentence in each.sentences]
-    return Splice(sentences, lambda renderings: "".join(each.write(renderings) for each in splices))
+    found = list(splices(parts, splitter))
+    sentences = [sentence for each in found for sentence in each.sentences]
+    return Splice(sentences, lambda renderings: "".join(each.write(renderings) for each in found))
 
 
 class _SplitPassage:
@@ -93,19 +156,19 @@ class _SplitPassage:
         pieces = passage.pieces
         if splitter.glossary:
             pieces = protect(pieces, partial(splitter.glossary.find, escape=passage.escape))
-        numbers = count()
-        pieces = [
-            piece._replace(text=chr(FIRST_TOKEN + next(numbers) % TOKEN_COUNT)) if piece.kind is Kind.LITERAL else piece
-            for piece in fold_signs(protect(pieces, find_literals))
-        ]
+        pieces = _with_tokens(fold_signs(protect(pieces, find_literals)))
+        spans = list(_sentence_spans(pieces, splitter))
+        if splitter.memories and spans:
+            pieces, spans = _with_approved_whole(pieces, spans, splitter)
         self.inner = {
             id(piece): splice_all(piece.inner, splitter) for piece in unfolded(pieces) if piece.inner is not None
         }
         # Gaps and sentences take turns.
-        self.stretches = cut_at(pieces, [offset for span in _sentence_spans(pieces, splitter) for offset in span])
+        self.stretches = cut_at(pieces, [offset for span in spans for offset in span])
         for index in range(1, len(self.stretches), 2):
             _take_partners(*self.stretches[index - 1 : index + 2])
-            _set_last_symbol_aside(self.stretches[index])
+            if not (splitter.memories and approved_text(self.stretches[index], splitter.recall)):
+                _set_last_symbol_aside(self.stretches[index])
 
         self.sentences: list[Sentence] = []
         offset = passage.offset
@@ -115,7 +178,9 @@ class _SplitPassage:
                 literals = {piece.text: _shown(piece) for piece in stretch if piece.kind is Kind.LITERAL}
                 phrases = Markup(stretch).phrases() if _has_markup(stretch) else []
                 line = trimmed(text, 0, len(text)).of(text)
-                self.sentences.append(Sentence(line, offset, literals, phrases, passage.typeset, index == 1))
+                approved = approved_text(stretch, splitter.recall) if splitter.memories else None
+                known = splitter.note or passage.note, splitter.memories, approved
+                self.sentences.append(Sentence(line, offset, literals, phrases, passage.typeset, index == 1, *known))
             offset += len(raw_of(stretch))
 
     def write(self, renderings: Iterator[Rendering]) -> str:
@@ -138,6 +203,28 @@ class _SplitPassage:
                 written.append(inner.get(id(piece), piece.rewritten if changed and piece.rewritten else piece.raw))
             starts_line = piece.kind in (Kind.WRAP, Kind.BREAK) or (starts_line and not written[-1].strip())
         return self.join(pieces, written) if changed else "".join(written)
+
+
+def _with_tokens(pieces: Iterable[Piece]) -> list[Piece]:
+    tokens = (chr(FIRST_TOKEN + number % TOKEN_COUNT) for number in count())
+    return [piece._replace(text=next(tokens)) if piece.kind is Kind.LITERAL else piece for piece in pieces]
+
+
+def _with_approved_whole(pieces: list[Piece], spans: list[Span], splitter: Splitter) -> tuple[list[Piece], list[Span]]:
+    """The passage as one span if the memory has it, and else with each run of sentences that it has as one."""
+    for whole in (_with_tokens(with_markup_as_literals(pieces)), pieces):
+        if approved_text(whole, splitter.recall):
+            return whole, [trimmed(text := text_of(whole), 0, len(text))]
+    stretches, joined, first = cut_at(pieces, [offset for span in spans for offset in span]), [], 0
+
+    def is_approved(last: int) -> bool:
+        return bool(approved_text(list(chain(*stretches[2 * first + 1 : 2 * last + 2])), splitter.recall))
+
+    while first < len(spans):
+        last = next(filter(is_approved, range(min(first + LONGEST_APPROVED_RUN, len(spans)) - 1, first, -1)), first)
+        joined.append(Span(spans[first].start, spans[last].end))
+        first = last + 1
+    return pieces, joined
 
 
 def _shown(literal: Piece) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..documents.files import SourceFile
 from ..documents.glossary import load_glossary
 from ..documents.parts import Conversion, NewDocument, Part
-from ..documents.splicing import Sentence, Splice, Splitter, splice
+from ..documents.splicing import Sentence, Splice, Splitter, splices
 from ..languages import single_language
 from ..portable.options import Options
 from ..portable.sentence_decoder import SentenceDecoder
@@ -18,6 +18,7 @@ from .chunks import ChunkTranslator
 from .outcomes import Outcome
 from .searches import Searches
 from .wishes.advisors import advisors_for
+from .wishes.memory import load_memory
 
 CHUNK_SENTENCES = 512
 CHUNK_BATCHES = 2
@@ -50,8 +51,11 @@ class Job:
         glossary = None
         if options.glossary:
             glossary = load_glossary(options.glossary, source, self.conversion.target, options.encoding)
+        memories = []
+        if options.memory:
+            memories.append(load_memory(options.memory, source, declared_target or target, options.encoding))
         space = "" if target in UNSPACED_LANGUAGES else " "
-        self._splitter = Splitter(source, searches.fits, options.split_sentences, glossary, space)
+        self._splitter = Splitter(source, searches.fits, options.split_sentences, glossary, space, memories)
         self._chunk_translator = ChunkTranslator(searches, advisors_for(searches, self.conversion))
 
     def results(self, documents: Documents) -> list[list[SegmentResult]]:
@@ -71,13 +75,13 @@ class Job:
         """The results as they come. `charset` is what the text will be written in."""
         conversion = self.conversion._replace(charset=charset)
 
-        def splices() -> Iterator[tuple[int, int, Splice]]:
+        def spliced() -> Iterator[tuple[int, int, Splice]]:
             for d, document in enumerate(documents):
                 for s, segment in enumerate(document):
-                    yield from ((d, s, splice(part, self._splitter)) for part in _parts(segment, s == 0, conversion))
+                    yield from ((d, s, each) for each in splices(_parts(segment, s == 0, conversion), self._splitter))
 
-        self.observer.begin("translating", sum(len(_sentences(each)) for *_, each in splices()))
-        ahead, behind = tee(splices())
+        self.observer.begin("translating", sum(len(_sentences(each)) for *_, each in spliced()))
+        ahead, behind = tee(spliced())
         outcomes = self._outcomes(item for *_, each in ahead for item in each.sentences)
         for d, s, each in behind:
             starts_anew = any(isinstance(item, NewDocument) for item in each.sentences)

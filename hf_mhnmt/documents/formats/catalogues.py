@@ -14,10 +14,25 @@ from babel.messages.plurals import get_plural
 from ...languages import find_language
 from ..encodings import LINE_END, split_lines
 from ..literals import protect
-from ..parts import Conversion, Edit, Encoded, FormatError, Kind, NewDocument, Part, Passage, edited
+from ..parts import (
+    Approved,
+    Conversion,
+    Edit,
+    Encoded,
+    FormatError,
+    Genre,
+    Kind,
+    Message,
+    Note,
+    OwnMemory,
+    Part,
+    Passage,
+    Rated,
+    edited,
+)
 from .format_strings import FormatStrings, format_strings
 from .plain_text import text_parts
-from .plural_forms import GETTEXT_DEFAULT, Form, forms_of, is_blank, source_of
+from .plural_forms import GETTEXT_DEFAULT, Form, count_in, forms_of, is_blank, source_of
 
 CHARSET = re.compile(r'(?i)"Content-Type:[^"]*charset=([\w.:-]+)')
 
@@ -29,6 +44,7 @@ _ESCAPED = {ord(character): f"\\{letter}" for letter, character in _ESCAPES.item
 _MNEMONIC = regex.compile(r"(?:&(?!\w+;)|(?<!\S)_)(?=[^\W\d_])|(?<=(?<!\S)\p{Lu}\p{Ll}*)_(?=\p{Ll}+\b)")
 _ESCAPE = re.compile(r"\\([0-7]{1,3}|x[0-9a-fA-F]{1,2}|.)")
 _LONGEST_MENU_ITEM = 40
+_RATING = "# mhnmt confidence: "
 
 
 class _Field(NamedTuple):
@@ -43,6 +59,20 @@ class _Entry:
     flags: _Field | None = None  # the last line of them
     earlier_flags: str = ""
     flags_place: int | None = None  # where a line of flags would go
+    start: int | None = None
+    comments: list[str] = field(default_factory=list)  # the developers'
+    ratings: list[tuple[int, int]] = field(default_factory=list)  # the lines that an earlier run wrote
+
+    def value(self, keyword: str) -> str:
+        return self.fields[keyword].value if keyword in self.fields else ""
+
+    def source(self, form: Form) -> str:
+        singular, plural = self.value("msgid"), self.value("msgid_plural")
+        return source_of(form, singular, plural, format_strings(self.all_flags)) if plural else singular
+
+    @property
+    def all_flags(self) -> tuple[str, ...]:
+        return _flags(self.earlier_flags + (self.flags.value if self.flags else ""))
 
     @property
     def translations(self) -> list[_Field]:
@@ -60,25 +90,33 @@ def read_po(text: str, conversion: Conversion) -> Iterator[Part]:
 def _edits(text: str, conversion: Conversion) -> Iterator[Edit]:
     newline = match[0] if (match := LINE_END.search(text)) else "\n"
     forms = None
+    if pairs := list(_own_pairs(text)):
+        yield 0, 0, [OwnMemory(pairs)]
     for entry in _entries(text):
         if entry.is_header:
             header = entry.translations[0]
             raw, forms = _updated_header(text, header, conversion, newline)
             yield header.start, header.end, [raw]
         elif not all(found.value for found in entry.translations):
-            yield from _entry_edits(entry, forms, newline)
+            yield _filled_entry(text, entry, forms, newline)
 
 
 def _entries(text: str) -> Iterator[_Entry]:
     entry, keyword = _Entry(), None
-    for offset, line, _ in split_lines(text):
+    for offset, line, ending in split_lines(text):
         content, end = line.strip(), offset + len(line)
         match = _FIELD.fullmatch(line)
         if entry.translations and (content.startswith("#") or (match and match["keyword"] in ("msgctxt", "msgid"))):
             yield _checked(entry)
             entry, keyword = _Entry(), None
+        if content and entry.start is None:
+            entry.start = offset
         if content.startswith("#~"):
             entry = _Entry()
+        elif content.startswith(_RATING):
+            entry.ratings.append((offset, end + len(ending)))
+        elif content.startswith("#."):
+            entry.comments.append(content[2:].strip())
         elif content.startswith("#,"):
             entry.earlier_flags += f"{entry.flags.value}," if entry.flags else ""
             entry.flags = _Field(offset, end, content[2:])
@@ -122,6 +160,38 @@ def _quoted(value: str, newline: str) -> str:
     return newline.join(f'"{line.translate(_ESCAPED)}"' for line in (["", *lines] if len(lines) > 1 else [value]))
 
 
+def _own_pairs(text: str) -> Iterator[Approved]:
+    forms: Sequence[Form] = GETTEXT_DEFAULT
+    for entry in _entries(text):
+        if entry.is_header and (rule := re.search(r"(?m)^Plural-Forms:(.*)", entry.translations[0].value)):
+            with suppress(ValueError):  # the header's own edit reports it
+                forms = forms_of(rule[1])
+        elif all(found.value for found in entry.translations) and "fuzzy" not in entry.all_flags:
+            yield from () if entry.is_header else _approved(entry, forms)
+
+
+def _approved(entry: _Entry, forms: Sequence[Form]) -> Iterator[Approved]:
+    pairs: dict[str, str] = {}
+    for form, found in zip(forms, entry.translations, strict=False):
+        pairs.setdefault(entry.source(form), found.value)
+    for source, target in pairs.items():
+        yield Approved(source, target, entry.value("msgctxt"))
+        if (marker := _access_key(source)) and target.count(marker) == 1:
+            yield Approved(source.replace(marker, ""), target.replace(marker, ""), entry.value("msgctxt"))
+
+
+def _filled_entry(text: str, entry: _Entry, forms: Sequence[Form] | None, newline: str) -> Edit:
+    """From its first line, where the comment on confidence goes, to the end of its last translation."""
+    edits = [*((start, end, []) for start, end in entry.ratings), *_entry_edits(entry, forms, newline)]
+    start, end = entry.start or 0, entry.translations[-1].end
+    moved = sorted(((first - start, last - start, parts) for first, last, parts in edits), key=lambda edit: edit[:2])
+
+    def comment(confidence: float | None) -> str:
+        return "" if confidence is None else f"{_RATING}{confidence:.2f}{newline}"
+
+    return start, end, [Rated(list(edited(text[start:end], moved)), comment)]
+
+
 def _entry_edits(entry: _Entry, forms: Sequence[Form] | None, newline: str) -> Iterator[Edit]:
     last_flags = entry.flags.value if entry.flags else ""
     if "fuzzy" not in _flags(last_flags):
@@ -129,42 +199,52 @@ def _entry_edits(entry: _Entry, forms: Sequence[Form] | None, newline: str) -> I
         line = ", ".join(["#", "fuzzy", *_flags(last_flags)])
         yield (place, entry.flags.end, [line]) if entry.flags else (place, place, [line + newline])
 
-    strings = format_strings(_flags(entry.earlier_flags + last_flags))
-    singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
-
-    def filled(keyword: str) -> list[Part]:
-        source, known = singular.value, forms or GETTEXT_DEFAULT
-        if plural:
-            index = int(keyword.removeprefix("msgstr").strip("[]") or 0)
-            source = source_of(known[index], source, plural.value, strings) if index < len(known) else plural.value
-        offset = plural.start if plural and source == plural.value else singular.start
-        return _filled(keyword, source, offset, strings, newline)
+    def filled(keyword: str) -> Message:
+        index, known = int(keyword.removeprefix("msgstr").strip("[]") or 0), forms or GETTEXT_DEFAULT
+        return _message(entry, keyword, known[index] if index < len(known) else GETTEXT_DEFAULT[1], newline)
 
     slots = {keyword: found for keyword, found in entry.fields.items() if keyword.startswith("msgstr")}
-    if plural and forms and not any(found.value for found in slots.values()):
+    if "msgid_plural" in entry.fields and forms and not any(found.value for found in slots.values()):
         # A template has two forms, whatever the language needs.
-        parts = [part for index in range(len(forms)) for part in (newline, *filled(f"msgstr[{index}]"))]
+        parts = [part for index in range(len(forms)) for part in (newline, filled(f"msgstr[{index}]"))]
         yield entry.translations[0].start, entry.translations[-1].end, parts[1:]
     else:
-        yield from ((found.start, found.end, filled(keyword)) for keyword, found in slots.items() if not found.value)
+        yield from ((found.start, found.end, [filled(keyword)]) for keyword, found in slots.items() if not found.value)
 
 
 def _flags(line: str) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, line.split(","))))
 
 
-def _filled(keyword: str, source: str, offset: int, strings: FormatStrings, newline: str) -> list[Part]:
-    value, marker = source, ""
-    if len(value) <= _LONGEST_MENU_ITEM and len(found := _MNEMONIC.findall(value)) == 1 and value.count(found[0]) == 1:
-        value, marker = _MNEMONIC.sub("", value), found[0]
+def _message(entry: _Entry, keyword: str, form: Form, newline: str) -> Message:
+    strings, source, plural = format_strings(entry.all_flags), entry.source(form), entry.value("msgid_plural")
+    offset = entry.fields["msgid_plural" if plural and source == plural else "msgid"].start
+    marker = _access_key(source)
+    value = source.replace(marker, "") if marker else source
 
     def encode(translation: str) -> str:
         translation = strings.finished(value, translation)
         marked = source if translation == value else _with_access_key(translation, marker, strings)
         return f"{keyword} {_quoted(marked, newline)}"
 
-    parts = text_parts(strings.numbered(value), escape=partial(strings.escape, value))
-    return [NewDocument(), Encoded(offset, [_protected(part, strings) for part in parts], encode)]
+    def reuse(target: str) -> str | None:
+        # A corpus does not keep the white space at a message's ends, and gettext wants its line ends there.
+        before, _, after = source.partition(source.strip())
+        fits = strings.is_translation_of(target, source)
+        return f"{keyword} {_quoted(before + target.strip() + after, newline)}" if fits else None
+
+    count = count_in(value, form, entry.value("msgid"), plural, strings) if plural else None
+    note = Note(Genre.MESSAGE, entry.value("msgctxt"), " ".join(entry.comments), count)
+    parts = [
+        _protected(part, strings) for part in text_parts(strings.numbered(value), 0, partial(strings.escape, value))
+    ]
+    return Message(offset, source, note, [Encoded(offset, parts, encode)], reuse)
+
+
+def _access_key(message: str) -> str:
+    """The sign that marks it, if there is one."""
+    found = _MNEMONIC.findall(message) if len(message) <= _LONGEST_MENU_ITEM else []
+    return found[0] if len(found) == 1 and message.count(found[0]) == 1 else ""
 
 
 def _with_access_key(translation: str, marker: str, strings: FormatStrings) -> str:

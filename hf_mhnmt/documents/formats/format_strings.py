@@ -120,6 +120,13 @@ class FormatStrings:
         same_order = self._ordered(message) == self._ordered(other)
         return same_order and set(self.placeholders(message)) == set(self.placeholders(other))
 
+    def is_translation_of(self, translation: str, source: str) -> bool:
+        """Whether it takes the same arguments, by their order or by their numbers, and has no stray sign."""
+        has_stray = "%" in self._directive.sub("", translation) and "%" not in self._directive.sub("", source)
+        if has_stray and any(syntax.escapes == _DOUBLED_PERCENT for syntax in self._syntaxes):
+            return False
+        return any(self.takes_same_arguments(translation, each) for each in (source, self.numbered(source)))
+
     def may_replace(self, message: str, other: str) -> bool:
         """Whether a program can fill `message` with the arguments of `other`, though it may leave some out."""
         ours, theirs = self._ordered(message), self._ordered(other)

@@ -4,10 +4,13 @@ import gettext
 import re
 from typing import NamedTuple
 
+from ...prose.literals import is_count
+from ..parts import Count
 from .format_strings import FormatStrings
 
 MOST_FORMS = 20
 
+_LONGEST_PHRASE = 3  # words from a count to its noun
 _COUNTS = range(1001)
 _RULE = re.compile(r"\s*nplurals\s*=\s*(\d{1,9})\s*;\s*plural\s*=([^;]+)[;\s]*")
 _ONE = re.compile(r"(?i)(?<!\S)(?:one|1|an?)(?= (\w\w))")
@@ -16,9 +19,10 @@ _ONE = re.compile(r"(?i)(?<!\S)(?:one|1|an?)(?= (\w\w))")
 class Form(NamedTuple):
     is_singular: bool  # it serves 1, and not 2
     serves_several: bool  # as the Russian singular serves 1, 21 and 31
+    example: int  # a count that it serves
 
 
-GETTEXT_DEFAULT = (Form(is_singular=True, serves_several=False), Form(is_singular=False, serves_several=True))
+GETTEXT_DEFAULT = (Form(True, serves_several=False, example=1), Form(False, serves_several=True, example=2))
 
 
 def is_blank(rule: str) -> bool:
@@ -38,7 +42,8 @@ def forms_of(rule: str) -> list[Form]:
     for count, index in enumerate(chosen):
         if index not in range(size):
             raise ValueError(f"it gives form {index} for {count}, but nplurals is {size}")
-    return [Form(chosen[1] == index != chosen[2], chosen.count(index) > 1) for index in range(size)]
+    examples = {chosen[count]: count for count in reversed([2, 1, *_COUNTS[3:], 0])}
+    return [Form(chosen[1] == i != chosen[2], chosen.count(i) > 1, examples.get(i, 2)) for i in range(size)]
 
 
 def source_of(form: Form, singular: str, plural: str, strings: FormatStrings) -> str:
@@ -49,6 +54,23 @@ def source_of(form: Form, singular: str, plural: str, strings: FormatStrings) ->
         return singular
     candidates = [singular, *_with_number(singular, plural, strings)]
     return next((each for each in candidates if strings.takes_same_arguments(each, plural)), plural)
+
+
+def count_in(source: str, form: Form, singular: str, plural: str, strings: FormatStrings) -> Count | None:
+    """The placeholder of `source` that shows the count: the one before the word that changes, or else a number's."""
+    placeholders, words = strings.placeholders(text := strings.numbered(source)), text.split()
+    only_in_one = set(singular.split()) ^ set(plural.split())
+    changing = {word for word in only_in_one if any(word[:2] == other[:2] for other in only_in_one - {word})}
+    before = (
+        each
+        for index, word in enumerate(words)
+        if word in changing
+        for each in reversed(words[max(0, index - _LONGEST_PHRASE) : index])
+        if each in placeholders
+    )
+    numbers = list(filter(is_count, placeholders))
+    found = next((each for each in before if each in numbers or not numbers), None) or next(iter(numbers), None)
+    return Count(found, form.example) if found else None
 
 
 def _with_number(singular: str, plural: str, strings: FormatStrings) -> list[str]:

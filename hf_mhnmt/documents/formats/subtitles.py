@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...prose.spans import has_words
 from ..encodings import LINE_END
-from ..parts import Conversion, Edit, Encoded, Kind, Part, Passage, Piece, edited, plain, text_of
+from ..parts import Conversion, Edit, Encoded, Genre, Kind, Note, Part, Passage, Piece, edited, plain, text_of
 from .cue_wrapping import TAG, fitted
 from .cues import UNSEEN, cue_lines
 from .tags import escape_text, text_pieces
@@ -25,6 +25,7 @@ _NAME = r"[A-Z][A-Z.'-]+(?: [A-Z\d.'-]+)?:\s+"
 _SPEAKER = re.compile(rf"\s*(?:(?:[-–—](?!-)|>>+)\s*(?:{_NAME})?|{_NAME})")
 _TITLE = re.compile(r"\b(?:Dr|Mr|Mrs|Ms|Prof|St)\.$")
 _SENTENCE_END = re.compile(r"(?:[!?。！？♪♫\])]|(?<!\.)\.)[\"'”’]*$")
+_SOUND = re.compile(r"\[[^\[\].!?]+\]|\([^().!?]+\)")
 _ELLIPSIS = r"(?:\.\.\.|…)"
 _PUNCTUATED = re.compile(r"[^\W\d][.!?。！？]")
 
@@ -137,7 +138,9 @@ def _edit(text: str, scene: list[_Run], is_webvtt: bool) -> Edit:
     parts: list[Part] = []
     position = start = scene[0][0].start
     for run in scene:
-        passage = Passage(run[0].start, _run_pieces(text, run), escape_text if is_webvtt else _escape_srt)
+        pieces = _run_pieces(text, run)
+        note = Note(Genre.SOUND if _SOUND.fullmatch(text_of(pieces).strip()) else Genre.SPEECH)
+        passage = Passage(run[0].start, pieces, escape_text if is_webvtt else _escape_srt, note=note)
         parts += [text[position : run[0].start], passage]
         position = run[-1].end
     return start, position, [Encoded(None, parts, partial(_rewrapped, text, list(chain(*scene)), is_webvtt))]

@@ -2,6 +2,9 @@
 
 from ...documents.parts import Conversion
 from ..searches import Searches
+from .memory import Recall
+from .short_texts.advisor import ShortTexts
+from .short_texts.counts import count_advisor
 from .wish import Advisor
 
 
@@ -9,8 +12,9 @@ def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
     """In the order in which their examples are read, and in which a given translation is looked for."""
     advisors: list[Advisor | None] = [
         # the language of the text
-        # the memory
-        # short texts
+        ShortTexts(searches),
+        count_advisor(searches.languages[1]),
+        Recall(searches),
         # formality
         # the glossary
         # facts
