@@ -24,6 +24,7 @@ LONGEST_LABEL = 8  # words
 LONGEST_ORDER = 2
 LONGEST_NOTE = 16
 LONGEST_COMMON_WORD = 2  # tokens
+LONGEST_OPENING = 12
 MOST_PHRASES = 3
 
 
@@ -62,7 +63,10 @@ _CONTROL = regex.compile(r"(?i)(?<![a-z])(?:action|button|command|menu|toolbar|t
 class ShortTexts:
     def __init__(self, searches: Searches) -> None:
         self.searches, self.vocabulary, (source, self.language) = searches, searches.vocabulary, searches.languages
-        self.openings = OPENINGS.get(self.language) if source == "en" else None
+        openings = OPENINGS.get(self.language) if source == "en" else None
+        # A model of a small corpus spells out everyday words, and examples would only confuse it.
+        is_read = openings and self.vocabulary.length(openings.labels[0]) <= LONGEST_OPENING
+        self.openings = openings if is_read else None
         self._notes: dict[str, str] = {}
 
     def __call__(self, document: Sequence[tuple[Sentence, Masked]], goes_on: bool) -> Iterator[Wish | None]:
