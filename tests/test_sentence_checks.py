@@ -47,7 +47,7 @@ def test_an_ordinary_sentence_reaches_the_model_once_and_untouched(translate, ca
         ("Add ¾ cup to 2 cm³.", "Add 101 cup to 2 ZXA.", "Nqq ¾ phc gb 2 cm³."),
         ("ZXA has %d of {a}/{b}", "ZXA has 101 of ZXB", "ZXA unf %d bs {a}/{b}"),
         ("🎉 Say </s> to <pad> 🎉!", "Say ZXA to ZXB!", "🎉 Fnl </s> gb <pad> 🎉!"),
-        ("A cafe\u0301 and soft\xadware", "A café and software", "N pnsé naq fbsgjner"),
+        ("A cafe\u0301 and soft\xadware.", "A café and software.", "N pnsé naq fbsgjner."),
         ("I SAID STOP AT %s!", "I said stop at ZXA!", "V FNVQ FGBC NG %s!"),
         ("WARNING: the door is NEVER LOCKED.", "Warning: the door is never locked.", None),
     ],
@@ -67,6 +67,7 @@ def test_with_a_model_that_echoes_no_character_is_lost(t5_tokenizer):
 
     @given(st.lists(words | st.sampled_from(["the", "boat", "½", "m²", "{a}", "%s", "."]), max_size=12).map(" ".join))
     def check(text):
+        text = f"We {text}"  # a label would come after examples, and this model would echo those too
         assert pipe(text)[0]["translation_text"].replace(" ", "") == text.replace(" ", "")
 
     check()
