@@ -2,6 +2,7 @@
 
 from ...documents.parts import Conversion
 from ..searches import Searches
+from .formality.advisor import formality_advisor
 from .memory import Recall
 from .short_texts.advisor import ShortTexts
 from .short_texts.counts import count_advisor
@@ -16,6 +17,9 @@ def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
         count_advisor(searches.languages[1]),
         Recall(searches),
         # formality
+        # the memory
+        # short texts
+        formality_advisor(searches),
         # the glossary
         # facts
     ]

@@ -1,0 +1,121 @@
+"""Choose a document's form of address, and hold each sentence to it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import regex
+
+from ....documents.splicing import Sentence
+from ....errors import InputError
+from ....portable.masking import Masked
+from ...checks import Fault
+from ...searches import Searches
+from ..wish import Advisor, Steer, Wish
+from .english import SEVERAL, form_of_letter, greets_several
+from .forms import Form, Language
+from .french import FRENCH
+from .german import GERMAN
+
+LANGUAGES = {"de": GERMAN, "fr": FRENCH}
+WITH_ONE_FORM = ("en", "da", "ga", "he", "is", "nb", "nn", "no", "sv")  # in everyday use
+INFORMAL_VOTE = 2  # a model that is in doubt writes the formal form, so an informal draft says more
+MOST_REWRITINGS = 4
+MOST_WEIGHT = 3  # less than that of a lost number
+
+
+@dataclass
+class _Reader:
+    """Whom a document addresses. Its formality is settled when it is first needed, and then stays."""
+
+    formality: str | None
+    is_plural: bool
+    votes: Counter[str] = field(default_factory=Counter)
+
+    def settled(self) -> str | None:
+        if not self.formality and self.votes:
+            is_informal = INFORMAL_VOTE * self.votes["informal"] > self.votes["formal"]
+            self.formality = "informal" if is_informal else "formal"
+        return self.formality
+
+
+class _Address(Wish):
+    """It leads no first draft: an example before the sentence would change more than its form of address."""
+
+    def __init__(self, source: str, language: Language, reader: _Reader) -> None:
+        self.source, self.language, self.reader = source, language, reader
+        self.is_plural = reader.is_plural or bool(SEVERAL.search(source))
+
+    def _forms(self) -> tuple[Form, Form]:
+        """The wanted one and the other."""
+        formal, informal, several = self.language
+        familiar = several if self.is_plural else informal
+        is_formal = self.reader.settled() != "informal" or familiar is formal
+        return (formal, informal) if is_formal else (familiar, formal)
+
+    def _wrong(self, translation: str) -> list[regex.Match[str]]:
+        return self._forms()[1].found(translation, self.source) if self.reader.settled() else []
+
+    def hear(self, draft: str) -> None:
+        formal, informal, several = self.language
+        if not self.reader.formality and not (several is formal and self.is_plural):
+            forms = {"formal": formal, "informal": informal}
+            self.reader.votes.update(name for name, form in forms.items() if form.found(draft, self.source))
+
+    def _rewritten(self, translation: str, most: int, when_sure: bool = False) -> list[str]:
+        """A word at a time from the left. Those that no rule can change, or not `when_sure`, are passed over."""
+        done: list[str] = []
+        pending, rewritings = [(translation, 0)], self._forms()[0].rewritings
+        while pending and len(done) < most:
+            text, passed = pending.pop()
+            wrong = self._wrong(text)
+            if passed >= len(wrong):
+                done.append(text)
+                continue
+            found = [new for new in rewritings(wrong[passed], self.source) if len(self._wrong(new)) < len(wrong)]
+            is_passed = not found or (when_sure and len(found) > 1)
+            pending += [(text, passed + 1)] if is_passed else [(new, passed) for new in reversed(found)]
+        return done
+
+    def repaired(self, translation: str) -> str:
+        return self._rewritten(translation, 1, when_sure=True)[0] if self._wrong(translation) else translation
+
+    def faults(self, translation: str) -> Iterable[Fault]:
+        if wrong := self._wrong(translation):
+            wanted, other = self._forms()
+            message = f"the translation uses the form for {other.name}, and the document that for {wanted.name}."
+            yield Fault(min(len(wrong), MOST_WEIGHT), message)
+
+    def remedies(self, translation: str, turn: int) -> Sequence[Steer]:
+        wanted, other = self._forms()
+        if turn == 0:  # the model only chooses
+            return [Steer(start=new) for new in self._rewritten(translation, MOST_REWRITINGS) if new != translation]
+        return [Steer(examples=(wanted.example,), banned=other.pronouns if turn > 1 else ())]
+
+    def last_resort(self, translation: str) -> str:
+        return self._rewritten(translation, 1)[0]
+
+
+class _Formality:
+    def __init__(self, formality: str | None, language: Language, is_common: Callable[[str], bool]) -> None:
+        self.formality, self.language, self.is_common = formality, language, is_common
+        self.reader = _Reader(formality, is_plural=False)
+
+    def __call__(self, document: Sequence[tuple[Sentence, Masked]], goes_on: bool) -> list[Wish]:
+        sources = [masked.text for _, masked in document]
+        if not goes_on:
+            self.reader = _Reader(self.formality, greets_several(sources))
+        self.reader.formality = self.reader.settled() or form_of_letter(sources, self.is_common)
+        return [_Address(source, self.language, self.reader) for source in sources]
+
+
+def formality_advisor(searches: Searches) -> Advisor | None:
+    formality = None if searches.options.formality == "auto" else searches.options.formality
+    source, target = searches.languages
+    if source == "en" and target in LANGUAGES:
+        return _Formality(formality, LANGUAGES[target], searches.vocabulary.is_common)
+    if formality and (source == target or target not in WITH_ONE_FORM):
+        raise InputError(
+            f"The formality {formality!r} can be set only from English into German or French. Leave it at 'auto'."
+        )
+    return None
