@@ -22,7 +22,7 @@ _ENDINGS = {
     "(?<=(?:nn|par)a|(?<!la|ba|gl|^[htv]|^pl|ra))issez": ["is"],
     "(?<=(?:me|ba)t|^(?:re)?par|^(?:res)?sor|^(?:res|con)?sen|^men)tez|(?<=dor)mez|(?<=^(?:des)?ser)vez": ["s"],
     "(?<=(?:cra|pla|te|pe|jo)i)gnez": ["ns"],
-    "(?<=cour|clu|romp|(?:(?<!am)en|pon|fon|per|mor)d)ez": ["s"],
+    "(?<=cour|clu|(?<!t)romp|(?:(?<!am)en|pon|fon|per|mor)d)ez": ["s"],
     "(?<=^(?:au|sau|i|dev|ver)|cev|d|ur|tt|aît|[^ae]e|enver)rez": ["ras"],
     "irez": ["iras", "ires"],
     "(?<=^(?:av|ét|sav|pouv|voul|dev|all|fais|pens)|(?<![ac]|^p)r)iez": ["ais"],
@@ -48,7 +48,8 @@ _FEMININE = regex.compile(
     r"\w+(?:[stx]ion|[ae]nce|ure|ette|[ei]lle|ise|ade|ude|i[eè]re|ie|euse|ité|née|nne|sse)|mère|sœur|femme"
 )
 _MAYBE_FEMININE = regex.compile(
-    r"\w*(?:(?<!\w\wag|ism|èm|phon|pèr|frèr|ompt)e|é|ion|eur|[sç]on|x|o)|main|fin|faim|nuit|mort|part|peau|foi|loi|dent|mer|maman"
+    r"\w*(?:(?<!\w\wag|ism|èm|phon|pèr|frèr|ompt)e|é|ion|eur|[sç]on|x|o)|main|fin|faim|nuit|mort|part"
+    r"|peau|foi|loi|dent|mer|maman"
     r"|soif|forêt|souris|cour|tour|plage"
 )
 _ELIDES = regex.compile(r"(?i)[aeiouyàâéèêîôh]")
@@ -128,7 +129,8 @@ VOUS = Form(
         r"\b(?:(?i:(?<!ez-|[êi]tes-)vous|votre|vos|vôtres?|êtes)"
         r"|(?!(?i:chez|assez|nez|rez|rendez-vous|merguez|laissez-(?:faire|passer))\b|Allez(?:,| !))"
         rf"(?:{SENTENCE_START}\p{{Lu}})?\p{{Ll}}+ez"
-        r"|(?<=(?:(?:^|[,.!?:])\W*|\b(?i:tu|vous) )(?i:(?:ne|[mt]e|l[ea]s?|lui|nous|en|y) )*)(?i:faites|dites)|(?:faites|dites)(?=-))\b"
+        r"|(?<=(?:(?:^|[,.!?:])\W*|\b(?i:tu|vous) )(?i:(?:ne|[mt]e|l[ea]s?|lui|nous|en|y) )*)(?i:faites"
+        r"|dites)|(?:faites|dites)(?=-))\b"
     ),
     ("vous", "Vous", "-vous", "-Vous", "votre"),
     ("Sir, can you tell me what you think?", "Monsieur, pouvez-vous me dire ce que vous pensez ?"),
@@ -139,7 +141,8 @@ TU = Form(
     regex.compile(
         r"\b(?:(?i:(?<!est )tu|te|toi|ta|tes)\b|(?<!-)[Tt](?=['’])"
         r"|(?P<homonym>(?i:(?<!\b(?:le|un|du|au|ce|son|mon|votre|leur|même|bon) )ton|(?<=\bl[ea]s? )tien(?:ne)?s?))\b"
-        r"|(?<=^\W*(?:Ne |N['’])?(?:me |m['’])?)(?!(?:Dans|Sans|Sous|Tous|Alors|Mais|Juste|Je|Ne|De|Comme|Ensuite|Puis)\b)"
+        r"|(?<=^\W*(?:Ne |N['’])?(?:me |m['’])?)(?!(?:Dans|Sans|Sous|Tous|Alors|Mais|Juste|Je|Ne|De"
+        r"|Comme|Ensuite|Puis)\b)"
         r"(?P<command>Sois\b|\w+(?:(?<![dtiou]r)e|(?<!on|[ia]te)s)"
         r"(?=-(?:moi|nous|l[eau])| (?:pas|ici|l[ea]s?|une?|ce|ça|cette)\b| l['’])))"
     ),

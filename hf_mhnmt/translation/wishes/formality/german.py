@@ -22,7 +22,8 @@ _IRREGULAR = {
     "laufen": "läufst", "saufen": "säufst", "stoßen": "stößt",
 }  # fmt: skip
 _PREFIXED = regex.compile(
-    r"(?!fehlen|verfehlen|veranlassen)(|be|emp|ent|er|ge|ver|zer|hinter|unter|über|wider|a[bn]|auf|aus|ein|mit|vor|zu|teil)(\L<verbs>)",
+    r"(?!fehlen|verfehlen|veranlassen)(|be|emp|ent|er|ge|ver|zer|hinter|unter|über|wider|a[bn]|auf|aus"
+    r"|ein|mit|vor|zu|teil)(\L<verbs>)",
     verbs=_IRREGULAR,
 )
 _NEEDS_E = regex.compile(r"(?:[dt]|(?:[^aeiouäöülrmnh]|ch)[mn])$")
@@ -30,23 +31,28 @@ _AUXILIARY = regex.compile(
     r"sind|waren|wären|hatten|hätten|w[uü]rden|werden|wissen|mögen|(?:k[oö]nn|m[uü]ss|[sw]oll|d[uü]rf|möch)t?en"
 )
 _NO_VERB = (
-    r"den(?:en)?|deren|dessen|wen|wessen|gegen|neben|zwischen|wegen|(?:in)?sofern|inwiefern|sondern|ihnen|gern|morgen|gestern"
+    r"den(?:en)?|deren|dessen|wen|wessen|gegen|neben|zwischen|wegen|(?:in)?sofern|inwiefern|sondern"
+    r"|ihnen|gern|morgen|gestern"
     r"|oben|unten|eben|zusammen|(?:[dkms]?ein|welch|dies|jen|all|ander|viel|jed|jemand|ihr|unser|best|meist)en"
 )
 _VERB = rf"(?!(?i:{_NO_VERB})\b)(?:(?<=^\W*)\p{{Lu}})?(?:\p{{Ll}}+(?:en|ern|eln)|(?i:s?ind|t?un))\b"
 _VERB_WITH_DU = (
-    r"(?!(?i:ist|(?:zu)?erst|selbst|fast|(?:um)?sonst|meist|fest|zunächst|möglichst|höchst|demnächst|zumindest|(?:un)?bewusst)\b)"
+    r"(?!(?i:ist|(?:zu)?erst|selbst|fast|(?:um)?sonst|meist|fest|zunächst|möglichst|höchst|demnächst"
+    r"|zumindest|(?:un)?bewusst)\b)"
     r"(?:(?<=^\W*)\p{Lu})?\p{Ll}+[sßzx]t\b"
 )
 _PLURALS = {singular: plural for plural, singular in _IRREGULAR.items()}
 _ACCUSATIVE_BEFORE = regex.compile(r"(?i)\b(?:für|gegen|ohne|um|durch|an|auf|über|in) $")
 _DATIVE_BEFORE = regex.compile(r"(?i)\b(?:mit|von|zu|bei|nach|vor|aus|unter|danke|danken) $")
 _SUBORDINATE = regex.compile(
-    r"(?i)(?:\b(?:dass|wenn|falls|ob|obwohl|weil|da|damit|als|bis|seit|bevor|ehe|nachdem|indem|sobald|solange|sofern|während"
-    r"|wie(?: \w+)?|wie viele? \w+|was|wann|warum|wo\w*|we[mn]|welch\w+(?: \w+)?|je \w+|w\w+(?: auch)? immer)|^\W*(?:\w+ )?d(?:er|ie|as|e[mn]|enen)) $"
+    r"(?i)(?:\b(?:dass|wenn|falls|ob|obwohl|weil|da|damit|als|bis|seit|bevor|ehe|nachdem|indem|sobald"
+    r"|solange|sofern|während"
+    r"|wie(?: \w+)?|wie viele? \w+|was|wann|warum|wo\w*|we[mn]|welch\w+(?: \w+)?|je \w+"
+    r"|w\w+(?: auch)? immer)|^\W*(?:\w+ )?d(?:er|ie|as|e[mn]|enen)) $"
 )
 _DATIVE_REFLEXIVE = regex.compile(
-    r"sich (?:(?:auch|bitte|noch|doch|mal|einfach) )?(?:d(?:as|ie|en)\b|(?:k?ein|dies)|etwas|Zeit|Sorgen|.*\b(?:vor|vorstell\w+|ansehen|anschauen)$)"
+    r"sich (?:(?:auch|bitte|noch|doch|mal|einfach) )?(?:d(?:as|ie|en)\b|(?:k?ein|dies)|etwas|Zeit|Sorgen"
+    r"|.*\b(?:vor|vorstell\w+|ansehen|anschauen)$)"
 )
 _CLAUSE_END = r"[,;:.!?()–—]"
 _NEXT_CLAUSE = r" (?:und|oder) (?:[Ss]ie|du|ich|er|es|wir|dann)\b"
