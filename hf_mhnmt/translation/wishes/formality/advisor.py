@@ -59,8 +59,9 @@ class _Address(Wish):
     def hear(self, draft: str) -> None:
         formal, informal, several = self.language
         if not self.reader.formality and not (several is formal and self.is_plural):
-            forms = {"formal": formal, "informal": informal}
-            self.reader.votes.update(name for name, form in forms.items() if form.found(draft, self.source))
+            for name, form in (("formal", formal), ("informal", informal)):
+                if any(word.lastgroup != "command" for word in form.found(draft, self.source)):  # that is a guess
+                    self.reader.votes[name] += 1
 
     def _rewritten(self, translation: str, most: int, when_sure: bool = False) -> list[str]:
         """A word at a time from the left. Those that no rule can change, or not `when_sure`, are passed over."""

@@ -15,6 +15,12 @@ _OPENS_WITH_YOU = regex.compile(r"(?i)(?:^|[:\"“])\W*your?\b")
 _COMMAND = regex.compile(
     r"(?i)\W*(?:(?:please|just|now|and|so|then),? )?(?:(?:don['’]t|do not|be|let['’]s)\b"
     r"|(?!(?:in|on|at|to|of|for|from|with|by|after|before|over|under|about|since|until|if|when|while|though|although"
+    r"|among|amid|despite|without|within|like|unlike|through|throughout|whether|unless|where"
+    r"|why|who|which|maybe|against"
+    r"|across|along|around|behind|below|beneath|beside|between|beyond|inside|outside|into|near|above|upon|toward"
+    r"|just|only|almost|often|never|again|later|soon|here|there|tomorrow|tonight|however|meanwhile|instead|first|next"
+    r"|as|than|given|earlier|nor|either|neither|quite|rather|well|oh|are|were|have(?= (?:the"
+    r"|it)\b)|had|can|could|will|would|should"
     r"|because|and|but|or|so|yet|then|now|not|all|both|half|such|what|how|even|also|still|once|today|yesterday|i|we|he"
     r"|she|it|they|you|the|a|this|that|\w{2,}ing|\w{2,}ed|\w{2,}ly|\w*[^\Ws]s)\b)"
     r"\w+ (?:me|us|him|her|it|them|the|an?|my|our|your|this|that|some|here|up|down|out|off|back|away|home)\b)[^?]*$"

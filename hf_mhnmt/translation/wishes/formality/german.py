@@ -32,8 +32,8 @@ _AUXILIARY = regex.compile(
 )
 _NO_VERB = (
     r"den(?:en)?|deren|dessen|wen|wessen|gegen|neben|zwischen|wegen|(?:in)?sofern|inwiefern|sondern"
-    r"|ihnen|gern|morgen|gestern"
-    r"|oben|unten|eben|zusammen|(?:[dkms]?ein|welch|dies|jen|all|ander|viel|jed|jemand|ihr|unser|best|meist)en"
+    r"|ihnen|gern|morgen|gestern|oben|unten|eben|zusammen"
+    r"|(?:[dkms]?ein|welch|dies|jen|all|ander|viel|jed|jemand|ihr|unser|best|meist)en"
 )
 _VERB = rf"(?!(?i:{_NO_VERB})\b)(?:(?<=^\W*)\p{{Lu}})?(?:\p{{Ll}}+(?:en|ern|eln)|(?i:s?ind|t?un))\b"
 _VERB_WITH_DU = (
@@ -75,11 +75,9 @@ def conjugated(verb: str, is_plural: bool, is_imperative: bool) -> str:
         return present
     if strong and "i" in _IRREGULAR[strong[2]] and not _AUXILIARY.fullmatch(verb):
         return present.removesuffix("t" if stem[-1] in "sßz" else "st")
-    return (
-        regex.sub("eln$", "le", verb)
-        if verb.endswith("eln")
-        else stem + "e" * bool(link or verb.endswith(("ern", "igen")))
-    )
+    if verb.endswith("eln"):
+        return stem.removesuffix("el") + "le"
+    return stem + "e" * bool(link or verb.endswith(("ern", "igen")))
 
 
 def _with_sie(verb: str) -> str:
@@ -121,20 +119,16 @@ def _informal(word: regex.Match[str], source: str, is_plural: bool) -> list[str]
         lead = head[: verb.start()]
         if regex.search(r"(?i)\b(?:wir|sie) $", lead):
             return as_object
-        stated, command = (
-            with_clause(f"{lead}{verb_for(verb)} {subject}{tail}"),
-            with_clause(lead + verb_for(verb, True) + tail),
-        )
+        stated = with_clause(f"{lead}{verb_for(verb)} {subject}{tail}")
         if not regex.fullmatch(r"(?i)\W*(?:(?:bitte|und|oder|aber|also|dann) )*|.* (?:und|oder) ", lead):
             return [stated, *as_object * bool(regex.search(r"\w \p{Lu}\w+ $", lead))]
         if word.string.endswith("?") or _AUXILIARY.fullmatch(verb[0].lower()):
             return [stated]
         is_first = word.string.startswith(head) and word.string.endswith((".", "!"))
         may_be_stated = regex.search(r"(?i)\byou\b", source) and (not is_first or verb[0].lower() == "haben")
-        return [command, *[stated] * bool(may_be_stated)]
-    if regex.fullmatch(r"(?i)\W*|.*\b(?:und|oder|aber|denn|doch|sondern) |.*[„\"“]", head) and (
-        verb := regex.match(f" ({_VERB})", tail)
-    ):
+        return [with_clause(lead + verb_for(verb, is_imperative=True) + tail), *[stated] * bool(may_be_stated)]
+    opens_clause = regex.fullmatch(r"(?i)\W*|.*\b(?:und|oder|aber|denn|doch|sondern) |.*[„\"“]", head)
+    if opens_clause and (verb := regex.match(f" ({_VERB})", tail)):
         joined = "" if _AUXILIARY.fullmatch(verb[1]) else "| und "  # Sie kommen und gehen
         tail = regex.sub(rf"(?<=^ {joined}){_VERB}", verb_for, tail)
         return [with_clause(head + pronoun(subject) + tail)]
@@ -163,14 +157,9 @@ def _formal(word: regex.Match[str], source: str) -> list[str]:
         clause = regex.sub(r"(?<!\b(?:mit|von|zu|bei) )\b(?:dich|dir)\b", "sich", clause)
         return [with_clause(regex.sub(r"\b(?i:du)\b", "Sie", clause, count=1))] if verbs else []
     if lower in ("dich", "dir", "euch") and (_DATIVE_BEFORE.search(head) or not is_command(source)):
-        is_dative = lower == "dir" or _DATIVE_BEFORE.search(head)
-        news = (
-            ["Ihnen"]
-            if is_dative
-            else ["Sie"]
-            if lower == "dich" or _ACCUSATIVE_BEFORE.search(head)
-            else ["Ihnen", "Sie"]
-        )
+        may_be_dative = lower == "dir" or (lower == "euch" and not _ACCUSATIVE_BEFORE.search(head))
+        may_be_accusative = lower == "dich" or (lower == "euch" and not _DATIVE_BEFORE.search(head))
+        news = ["Ihnen"] * may_be_dative + ["Sie"] * may_be_accusative
         news += ["sich"] * bool(regex.search(r"zu ?\w+n$", tail))
         return [] if regex.search(r"(?i)\b(?:du|ihr)\b", head + tail) else [with_word(word, new) for new in news]
     return []
@@ -180,7 +169,8 @@ SIE = Form(
     "Sie",
     regex.compile(
         rf"\b(?:(?!{SENTENCE_START}){_POLITE}"
-        rf"|(?!Sie (?:ist|hat|war|kann|wird|will|muss|soll|\w+te?)\b|Ihr {_PLURAL_VERB}\b)(?P<opening>{_POLITE}))"
+        rf"|(?!Sie (?:ist|hat|war|kann|wird|will|muss|soll|\w+te?)\b|Ihr (?:seid|\p{{Ll}}+t)\b)"
+        rf"(?P<opening>{_POLITE}))(?! (?:Majestät|Hoheit|Exzellenz))"
     ),
     ("Sie", "-Sie"),
     ("Sir, can you tell me what you think?", "Können Sie mir sagen, was Sie denken?"),
@@ -191,7 +181,8 @@ DU = Form(
     regex.compile(
         r"\b(?:(?i:du(?! meine Güte)|dich|dir|dein(?:e[mnrs]?|s|erseits)?|euch|euer|eure[mnrs]?)\b"
         rf"|(?P<homonym>(?i:{_PLURAL_VERB} ihr|ihr {_PLURAL_VERB}))\b"
-        r"|(?<=^\W*(?:Bitte,? )?)(?!(?:Bitte|Nur|Auch|Und|Nie|Jetzt|Immer|Einfach|Auf|Mit|Für|Sie)\b)"
+        r"|(?<=^\W*(?:Bitte,? )?)(?!(?:Bitte|Nur|Auch|Und|Nie|Jetzt|Immer|Einfach|Au[fs]|Mit"
+        r"|Für|Bei|Nach|Vor|Zu|Um|Sie)\b)"
         rf"(?P<command>Sei\b|\w+(?<!n)(?= {_OBJECT})))"
     ),
     ("du", "Du", "dich", "dir", "euch"),
