@@ -16,9 +16,6 @@ def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
         ShortTexts(searches),
         count_advisor(searches.languages[1]),
         Recall(searches),
-        # formality
-        # the memory
-        # short texts
         formality_advisor(searches),
         # the glossary
         # facts
