@@ -32,9 +32,9 @@ def translate(t5_tokenizer):
 
 
 def test_an_ordinary_sentence_reaches_the_model_once_and_untouched(translate, caplog):
-    sentence = "“The café’s roof,” said Dr. Ng of NATO, “costs £4,000 – or 5% more.”"
+    sentence = "“The café’s roof,” said Dr. N of NATO, “costs £4,000 – or 5% more.”"
     assert translate(sentence) == (
-        rotated("„The café’s roof“, said Dr. Ng of NATO, „costs £4,000 – or 5% more.“"),
+        rotated("„The café’s roof“, said Dr. N of NATO, „costs £4.000 – or 5% more.“"),
         [sentence],
     )
     assert not caplog.text
@@ -148,8 +148,8 @@ def test_a_model_that_is_poor_at_single_words_keeps_its_sentence(translate, capl
     assert not caplog.text
 
 
-def test_a_number_that_the_model_spells_out_is_hidden_from_it(translate):
-    answers = {"We have 2 boats.": "Wir haben zwei Boote.", "We have 101 boats.": "Wir haben 101 Boote."}
+def test_a_number_that_the_model_changes_is_hidden_from_it(translate):
+    answers = {"We have 2 boats.": "Wir haben drei Boote.", "We have 731 boats.": "Wir haben 731 Boote."}
     assert translate("We have 2 boats.", lambda text: answers.get(text, ""))[0] == "Wir haben 2 Boote."
 
 

@@ -24,7 +24,30 @@ _EXTENSIONS = (
 )
 _STEP = r"[\w.~$%@+*-]"
 _LAST = r"(?<![.,;:!?'’])"
+_PROGRAM = (
+    "git|svn|npm|npx|pnpm|pip3?|pipx|uv|conda|docker|podman|kubectl|terraform|apt|apt-get|dnf|yum|systemctl|dotnet|"
+    "mvn|gradle|rustup|gh|gcloud|sudo|ssh|mkdir|chmod|chown|rm|ls|grep|wget|pytest|cmake"
+)
+_PROGRAM_OR_WORD = "go|make|cargo|brew|yarn|gem|bundle|poetry|composer|helm|flutter|node|python3?|ruby|cd|curl"
+_SUBCOMMAND = (
+    r"(?:(?:un)?install|add|remove|init|new|create|delete|update|upgrade|run|exec|start|stop|restart|build|test|clean|"
+    r"push|pull|fetch|clone|commit|checkout|merge|rebase|reset|stash|status|log|diff|apply|get|list|show|publish|"
+    r"compose|activate|enable|disable|sync|login|config)\b"
+)
+_FLAG = r"--?[a-zA-Z][\w-]*"
+# A command ends where the sentence goes on.
+_PROSE = (
+    r"(?:an?|the|and|or|but|then|to|in|into|on|at|as|of|for|from|with|without|by|if|so|when|while|before|after|until|"
+    r"unless|because|inside|instead|again|first|next|now|once|twice|here|there|this|that|which|it|you|your|every|each|"
+    r"is|are|was|will|can|commands?|afterwards?|later|too|today|\w{3,}ly)(?![\w/=-])"
+)
+_ARGUMENT = rf""" (?:{_FLAG}(?: "[^"]{{1,80}}")?|(?!{_PROSE})[a-z\d./~@][\w./:=@~+-]*(?<![.:]))"""
+_CUE = r"\b(?:[Rr]un(?:ning|s)?|[Tt]yp(?:e|ing)|[Ee]xecut(?:e|ing)|[Ee]nter):? "
+_WEAK_CUE = rf"\b(?:[Uu]s(?:e|ing)|[Tt]ry|[Ww]ith|via|{_CUE}[^.]{{1,100}} (?:and|or|then)) "
 _PATTERNS = {
+    "command": rf"(?<![\w./-])(?=[a-z])(?:(?:(?<={_CUE})(?:{_PROGRAM}|[a-z][\w-]*(?= {_FLAG})|(?:{_PROGRAM_OR_WORD})"
+    rf"(?= {_SUBCOMMAND}| \w+[./]\w))|(?<={_WEAK_CUE})(?:{_PROGRAM})(?= {_SUBCOMMAND}| {_FLAG})"
+    rf"|sudo(?= (?:{_PROGRAM}) ))(?:{_ARGUMENT}){{1,8}}|(?:{_PROGRAM})(?: {_SUBCOMMAND}(?!-)| {_FLAG}){{1,8}})",
     "url": rf"(?<![\w+.-])(?:[a-zA-Z][a-zA-Z\d+.-]{{1,20}}://|www\.|mailto:)"
     rf"(?:[^\s<>\"“”«»()\[\]。，、]|\([^\s()]{{0,200}}\)|\[[^\s\[\]]{{0,200}}\])+{_LAST}",
     "address": r"(?<![\w.+%-])[\w.+%-]{1,64}@[\w-]+(?:\.[\w-]+)+",
@@ -52,6 +75,7 @@ _LITERAL = regex.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in 
 # Most sentences hold none of these, and the full pattern is slow.
 _HINT = regex.compile(
     rf"[/\\@#`${{%<&_\[\x1b\ufe0f{TOKENS}\p{{Cs}}\p{{So}}\p{{Extended_Pictographic}}]|[.:]\w|\(\)|--[a-z]"
+    rf"| -[a-zA-Z]|\b(?:{_PROGRAM}|{_PROGRAM_OR_WORD}) [a-z\d./~]"
 )
 
 

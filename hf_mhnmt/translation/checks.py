@@ -29,6 +29,10 @@ class Fault(NamedTuple):
     message: str
 
 
+class Omission(Fault):
+    """A wish's fault that may come of a dropped clause, and so is worth the retries too."""
+
+
 NOTHING = Fault(100, "the model gave no translation, so the source was kept.")
 UNREADABLE = Fault(100, "the model cannot read this script, so the source was kept.")
 INVENTED = Fault(50, "the model wrote something unrelated, so the source was kept.")
@@ -57,8 +61,6 @@ def faults(masked: Masked, best: Hypothesis, languages: tuple[str, str]) -> Iter
     elif _length(text) > 1.8 * _length(source) + 15:
         yield TOO_LONG
     yield from _left_untranslated(source, text, languages)
-    if lost := _lost_numbers(source, text):
-        yield Fault(4, f"the translation lacks the number {' and '.join(lost)}.")
     if "\ufffd" in text and "\ufffd" not in source:
         yield Fault(2, f"a letter that the model's vocabulary lacks is missing from: {masked.restore(best.text)}")
     found = masked.found_in(best.text)
@@ -140,19 +142,3 @@ def _copies_a_stretch(source_words: list[str], words: list[str]) -> bool:
         return set(zip(*(words[start:] for start in range(LONGEST_COPIED_STRETCH + 1)), strict=False))
 
     return any(sum(not word.islower() for word in each) < 3 for each in stretches(source_words) & stretches(words))
-
-
-def _lost_numbers(source: str, text: str) -> list[str]:
-    """Separators may change, a date's parts may change places, and an afternoon hour may go on the 24-hour clock."""
-
-    def is_kept(digits: str) -> bool:
-        return regex.search(r"(?<!\d)0?" + r"[.,:'’\s]?".join(digits) + r"(?!\d)", text) is not None
-
-    lost, copied = [], _NUMBER.findall(text)
-    for match in (match for match in _NUMBER.finditer(source) if match[0] not in copied):
-        first, *rest = regex.split(r"\D", match[0])
-        is_afternoon = len(first) < 3 and regex.search(r"(?i)(?<![a-z])p\.?m\b", source[match.end() :][:16])
-        forms = [first, str(int(first) + 12)] if is_afternoon else [first]
-        if not any(is_kept(form + "".join(rest)) for form in forms):
-            lost.append(match[0])
-    return lost

@@ -18,6 +18,7 @@ from .checks import (
     SAME_HEADING,
     SUSPECT,
     UNTRANSLATED,
+    Omission,
     is_unrelated,
     key_words,
     may_have_drifted,
@@ -46,7 +47,7 @@ RETRIES = (
     Retry(Wording(as_speech=True)),
     Retry(Wording(), as_quotation=True),
     Retry(Wording("codes", tidy=True)),
-    Retry(Wording("numbers", tidy=True, hides_numbers=True)),
+    Retry(Wording("numbers", tidy=True)),
     Retry(Wording(), other_search=True),
     Retry(Wording(), in_halves=True),
     Retry(Wording(tidy=True, drops_literals=True)),
@@ -99,7 +100,8 @@ class Retrier:
         was_cut = "eos_token_id" in self.decoder.options or (
             self.decoder.stated_limit and attempt.hypothesis.unfinished
         )
-        return bool({*attempt.faults} - {*case.request.unmet(attempt.hypothesis.text)}) and not was_cut
+        remedied = {fault for fault in case.request.unmet(attempt.hypothesis.text) if not isinstance(fault, Omission)}
+        return bool({*attempt.faults} - remedied) and not was_cut
 
     def _retry(self, cases: list[Case], retry: Retry) -> None:
         asked = []

@@ -2,6 +2,7 @@
 
 from ...documents.parts import Conversion
 from ..searches import Searches
+from .facts.advisor import FactAdvisor
 from .formality.advisor import formality_advisor
 from .memory import Recall
 from .short_texts.advisor import ShortTexts
@@ -18,6 +19,6 @@ def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
         Recall(searches),
         formality_advisor(searches),
         # the glossary
-        # facts
+        FactAdvisor(searches),
     ]
     return list(filter(None, advisors))
