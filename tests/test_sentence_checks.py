@@ -172,9 +172,9 @@ GLOSSARY = {"boat": "Kahn", "Boat Club": None, "C++": None, "oar": "Riemen & Co"
 
 
 def test_a_glossary(translate):
-    text = "<p>The boat\nof the Boat Club uses C++ on boats.<p>OAR<p>See https://a.org/boat for the <b>oar</b>."
+    text = "<p>The boat\nof the Boat Club uses C++ on lakes.<p>OAR<p>See https://a.org/boat for the <b>oar</b>."
     assert translate(text, format="html", glossary=GLOSSARY)[0] == (
-        "<p>Gur Kahn\nbs gur Boat Club hfrf C++ ba obngf.<p>RIEMEN &amp; CO"
+        "<p>Gur Kahn\nbs gur Boat Club hfrf C++ ba ynxrf.<p>RIEMEN &amp; CO"
         "<p>Frr https://a.org/boat sbe gur <b>Riemen &amp; Co</b>."
     )
 

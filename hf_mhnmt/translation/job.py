@@ -19,6 +19,7 @@ from .outcomes import Outcome
 from .searches import Searches
 from .wishes.advisors import advisors_for
 from .wishes.memory import load_memory
+from .wishes.terms import for_searches, with_terms_glossed
 
 CHUNK_SENTENCES = 512
 CHUNK_BATCHES = 2
@@ -50,7 +51,9 @@ class Job:
         self.conversion = Conversion(source, declared_target)
         glossary = None
         if options.glossary:
-            glossary = load_glossary(options.glossary, source, self.conversion.target, options.encoding)
+            loaded = load_glossary(options.glossary, source, self.conversion.target, options.encoding)
+            glossary = for_searches(loaded, searches)
+            searches.options = options.updated(glossary=glossary)
         memories = []
         if options.memory:
             memories.append(load_memory(options.memory, source, declared_target or target, options.encoding))
@@ -98,7 +101,8 @@ class Job:
 
     def _written(self, each: Splice, outcomes: list[Outcome]) -> SegmentResult:
         ranks = range(self.decoder.hypothesis_count)
-        texts = [each.write(outcome.renderings[rank] for outcome in outcomes) for rank in ranks]
+        glossary = self._splitter.glossary
+        texts = [each.write(with_terms_glossed(o.renderings[rank], glossary) for o in outcomes) for rank in ranks]
         wanted = outcomes if self.options.return_tensors else []
         ids = [[id_ for outcome in wanted for id_ in self._ids(outcome, rank)] for rank in ranks]
         return SegmentResult(texts, ids, [outcome.result for outcome in outcomes])

@@ -7,6 +7,7 @@ from .formality.advisor import formality_advisor
 from .memory import Recall
 from .short_texts.advisor import ShortTexts
 from .short_texts.counts import count_advisor
+from .terms import kept_term_advisor, term_advisor
 from .wish import Advisor
 
 
@@ -18,7 +19,8 @@ def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
         count_advisor(searches.languages[1]),
         Recall(searches),
         formality_advisor(searches),
-        # the glossary
+        term_advisor(searches),
+        kept_term_advisor(searches),
         FactAdvisor(searches),
     ]
     return list(filter(None, advisors))
