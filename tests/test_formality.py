@@ -84,6 +84,12 @@ def test_third_persons_impersonals_and_the_french_plural_suit_either_form(langua
     assert not list(address.faults(translation)) and address.repaired(translation) == translation
 
 
+def test_a_clause_that_no_rule_understands_is_left_to_the_model():
+    address, draft = wish("I wonder what you do lol", "de", "informal"), "Ich frage mich, was Sie machen lol"
+    assert address.repaired(draft) == draft and address.remedies(draft, turn=1)[0].examples
+    assert address.repaired("Ich weiß, was Sie stört.") == "Ich weiß, was dich stört."
+
+
 def test_verbs_are_conjugated():
     verbs = "arbeiten öffnen lernen heißen vergessen empfehlen fehlen verlassen sammeln ändern tun"
     present = "arbeitest öffnest lernst heißt vergisst empfiehlst fehlst verlässt sammelst änderst tust"

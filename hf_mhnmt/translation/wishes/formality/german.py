@@ -138,7 +138,8 @@ def _informal(word: regex.Match[str], source: str, is_plural: bool) -> list[str]
         return [with_clause(head + subject + regex.sub(finals, verb_for, tail))]
     if regex.search(r"(?:^\W*(?:Und |Nur |Auch )?|\b(?:wie|als) )$", head) and not tail.strip():  # Und Sie?
         return [with_word(word, pronoun(subject))]
-    return as_object if head.strip() else []
+    may_be_subject = not head.strip() or (_SUBORDINATE.search(head) and not regex.search(r"(?:[te]|kann) *$", tail))
+    return [] if may_be_subject else as_object
 
 
 def _formal(word: regex.Match[str], source: str) -> list[str]:
