@@ -126,7 +126,7 @@ class Scripted:
 )
 def test_a_draft_changes_only_where_context_clearly_replaces_words(joined, expected):
     decoder, example = Scripted(joined), {"draft_ids": [1, 3, 5, 6, 0], "joined_ids": [1], "joined_labels": [5, 0]}
-    settled = [labels for found in guidance.revise(decoder, [example]) for labels in found.values()]
+    settled = [best.labels for found in guidance.revise(decoder, [example]) for best in found.values()]
     assert list(map(decoder.codec.decode, settled)) == [expected]
 
 

@@ -56,11 +56,16 @@ def rows_for(model, sizes=(3, 1, 0, 2, 0, 3)):
     return [without(row, "labels") for row in in_languages(rows, model.config)]
 
 
+def written(found):
+    """Without the log-probabilities, whose last digits differ."""
+    return [[hypothesis._replace(chosen=()) for hypothesis in hypotheses] for hypotheses in found]
+
+
 def assert_as_generate(model, rows, **options):
     tuned = TunedDecoder(model, Ids(), **options)
     assert tuned.settings is not None
     found = tuned(rows)
-    assert found == SentenceDecoder(model, Ids(), **options)(rows)
+    assert written(found) == written(SentenceDecoder(model, Ids(), **options)(rows))
     return found
 
 
@@ -69,6 +74,22 @@ def assert_as_generate(model, rows, **options):
 def test_every_architecture_gives_the_tokens_of_generate(form, beams):
     model = talkative(FORMS[form]())
     assert_as_generate(model, rows_for(model), num_beams=beams, num_return_sequences=beams)
+
+
+@pytest.mark.parametrize("decoder_class", [TunedDecoder, SentenceDecoder])
+@pytest.mark.parametrize("beams", [1, 3])
+@pytest.mark.parametrize("start", [[], [7, 8]])
+def test_log_probabilities_are_those_of_a_plain_forward_pass_at_the_chosen_tokens(decoder_class, beams, start):
+    model = talkative(transformer())
+    rows = [row | {"start_ids": start} for row in rows_for(model)]
+    found = decoder_class(model, Ids(), num_beams=beams, num_return_sequences=beams, max_new_tokens=9)(rows)
+    for row, hypotheses in zip(rows, found, strict=True):
+        for each in hypotheses:
+            logits = model(torch.tensor([row["input_ids"]]), decoder_input_ids=torch.tensor([each.ids[:-1]])).logits
+            expected = logits[0].log_softmax(1)[range(len(each.ids) - 1), each.ids[1:]]
+            tokens, log_probs = map(list, zip(*each.chosen, strict=True))
+            assert tokens == each.ids[1 + len(start) :]
+            assert log_probs == pytest.approx(expected[len(start) :].tolist(), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -184,7 +205,7 @@ def test_states_kept_from_drafting_give_the_revision_of_generate():
     model = talkative(multihop(**LIGHT, **T5_LIKE))
     decoder, rows = revising(model)
     assert sum(known.rivals is not None for known in decoder.states.known.values()) == len(rows)
-    assert decoder(rows) == SentenceDecoder(model, Ids())(rows)
+    assert written(decoder(rows)) == written(SentenceDecoder(model, Ids())(rows))
 
 
 def test_pruning_goes_from_greedy_search_to_better_translations_whatever_the_batch(monkeypatch):
@@ -198,8 +219,8 @@ def test_pruning_goes_from_greedy_search_to_better_translations_whatever_the_bat
     def score(found):
         return sum(s for (s,) in candidate_scores(TunedDecoder(model, Ids()), rows, [[h.ids[1:]] for (h,) in found]))
 
-    assert search(1e-6) == SentenceDecoder(model, Ids(), num_beams=1)(rows)
-    assert search(3.0) == search(3.0, batch_size=1)
+    assert written(search(1e-6)) == written(SentenceDecoder(model, Ids(), num_beams=1)(rows))
+    assert written(search(3.0)) == written(search(3.0, batch_size=1))
     assert score(search(3.0)) > score(search(1e-6))
 
 

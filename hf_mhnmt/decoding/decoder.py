@@ -26,7 +26,8 @@ KEPT_BETWEEN_CHUNKS = 8 * 2**20
 WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
 _SECOND_PASS_INPUTS = ("draft_ids", "source_context_ids", "start_ids")
 
-Written = dict[int, list[list[int]]]  # by example: the tokens of its hypotheses
+Tokens = tuple[list[int], list[float]]  # a hypothesis's, with their log-probabilities
+Written = dict[int, list[Tokens]]  # by example
 
 
 class TunedDecoder(SentenceDecoder):
@@ -46,7 +47,7 @@ class TunedDecoder(SentenceDecoder):
     ) -> None:
         super().__init__(model, codec, batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
-        self._revisions: dict[object, list[list[int]]] = {}
+        self._revisions: dict[object, list[Tokens]] = {}
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
         if model.training or not can_pack(model):
             self.settings = None
@@ -77,7 +78,7 @@ class TunedDecoder(SentenceDecoder):
                     self.states.trim(KEPT_BETWEEN_CHUNKS)
                     self._revisions.clear()
                 for written in self._write(window, self.settings):
-                    yield {start + index: self._hypotheses(window[index], ids) for index, ids in written.items()}
+                    yield {start + index: self._hypotheses(window[index], own) for index, own in written.items()}
                 self.states.trim()
 
     @torch.inference_mode()
@@ -95,12 +96,13 @@ class TunedDecoder(SentenceDecoder):
         for states, row in zip(found, rows, strict=True):
             yield model.logits(states.last[0, row.get("skip", 0) :]).log_softmax(1)
 
-    def _hypotheses(self, example: Example, found: list[list[int]]) -> list[Hypothesis]:
+    def _hypotheses(self, example: Example, found: list[Tokens]) -> list[Hypothesis]:
         if not found:  # its scores were not numbers, as when fp16 overflows
             return self._generate([example])[0]
         assert self.settings is not None
         ranked = (found * self.hypothesis_count)[: self.hypothesis_count]
-        return [self._hypothesis([self.settings.decoder_start_token_id, *ids], self._limit(example)) for ids in ranked]
+        start, limit = self.settings.decoder_start_token_id, self._limit(example)
+        return [self._hypothesis([start, *ids], log_probs, limit) for ids, log_probs in ranked]
 
     def _write(self, examples: Sequence[Example], settings: SearchSettings) -> Iterator[Written]:
         readings = self.states.readings(examples)
@@ -115,13 +117,16 @@ class TunedDecoder(SentenceDecoder):
                 least = example.get("least_tokens", 0)
                 tasks[index] = Task(reading._replace(ids=start), self._limit(example), 0.0, bans, least)
             elif not verdict.disputes or cases[index] in self._revisions:
-                written[index] = self._revisions.get(cases[index], [list(example["draft_ids"])])
+                written[index] = self._revisions.get(cases[index], [(list(example["draft_ids"]), verdict.log_probs)])
             else:
                 start = example["draft_ids"][: verdict.agreed]
-                tasks[index] = Task(reading._replace(ids=start), self._limit(example), verdict.score)
+                tasks[index] = Task(reading._replace(ids=start), self._limit(example), sum(verdict.log_probs, 0.0))
         yield written
         for written in self._search(examples, tasks, settings):
-            self._revisions.update((cases[index], found) for index, found in written.items() if index in cases)
+            for index in written.keys() & verdicts.keys():
+                agreed = verdicts[index].log_probs
+                written[index] = [(ids, agreed + log_probs[len(agreed) :]) for ids, log_probs in written[index]]
+                self._revisions[cases[index]] = written[index]
             yield written
 
     def _search(
@@ -137,7 +142,7 @@ class TunedDecoder(SentenceDecoder):
         ):
             batch, written = [indices[member] for member in group], {}
             for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
-                written[index] = [each.ids for each in found]
+                written[index] = [(each.ids, each.log_probs) for each in found]
                 if drafting and found:
                     self._keep(examples[index], found[0], search)
             yield written

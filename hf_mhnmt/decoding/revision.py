@@ -20,7 +20,7 @@ _ANY_TOKEN = SearchSettings(decoder_start_token_id=0)
 
 class Verdict(NamedTuple):
     agreed: int  # how many of the draft's first tokens stand
-    score: float  # their log-probability
+    log_probs: list[float]  # of each of them
     disputes: tuple[tuple[int, int], ...]  # each one's position, and the token that context prefers there
 
 
@@ -51,5 +51,5 @@ def check_drafts(
         positions = (lead > 0).nonzero()[:, 0]
         disputes = tuple(zip(positions.tolist(), tokens[positions, places[positions] + 1].tolist(), strict=True))
         agreed = disputes[0][0] if disputes else len(tokens)
-        verdicts[index] = Verdict(agreed, float(logits[:agreed].log_softmax(1)[:, 0].sum()), disputes)
+        verdicts[index] = Verdict(agreed, logits[:agreed].log_softmax(1)[:, 0].tolist(), disputes)
     return verdicts

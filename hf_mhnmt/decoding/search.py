@@ -28,6 +28,7 @@ class Found(NamedTuple):
     score: float
     ids: list[int]  # without the start token
     rows: Tensor  # in the search's tables: the step that wrote each token
+    log_probs: list[float]  # 0 for a token that was forced
 
 
 class Search:
@@ -63,7 +64,7 @@ class Search:
         languages, forced = decoder.languages(readings), self._forced(tasks)
         beams = _Beams(tasks, settings, self.device, self.margin)
         bans = self._bans(tasks)
-        count = max(self.width if settings.num_beams > 1 else 1, RIVALS * (self.inputs is not None or bool(bans)))
+        count = max(self.width, RIVALS)
         seen: list[tuple[Tensor, Tensor]] = []
         for step in range(forced.shape[1]):
             scope.advance(beams.sentences, beams.parents)
@@ -115,6 +116,7 @@ class _Beams:
         self.parents: Tensor | None = None
         self.ids = torch.full((len(tasks), 1), settings.decoder_start_token_id, device=device)
         self.scores = torch.tensor([task.score for task in tasks], device=device)
+        self.log_probs = self.scores.new_zeros(len(tasks), 0)
         self.limits = torch.tensor([task.limit for task in tasks], device=device)
         self.to_beat = torch.full_like(self.scores, -torch.inf)  # [S]: a sentence is done when no beam scores more
         self.finished: list[list[Found]] = [[] for _ in tasks]
@@ -128,7 +130,7 @@ class _Beams:
         row_of[self.sentences, self.ranks] = torch.arange(len(scores), device=scores.device)
         totals, places = table.flatten(1).topk(min(width, most * count))  # [S, width]
         parents = row_of.gather(1, places // count)
-        tokens = tokens[parents, places % count]
+        tokens, scores = tokens[parents, places % count], scores[parents, places % count]
 
         alive = totals[:, :1] - totals < (torch.inf if self.margin is None else self.margin)
         ends = torch.isin(tokens, end_tokens) | (self.limits <= length)[:, None]
@@ -136,7 +138,9 @@ class _Beams:
         where = (alive & ends)[:, :most].nonzero(as_tuple=True)
         if len(where[0]):
             ids = torch.cat([self.ids[parents[where], 1:], tokens[where][:, None]], 1).tolist()
-            self._finish(where[0].tolist(), map(Found, normalised[where].tolist(), ids, history[parents[where]]))
+            log_probs = torch.cat([self.log_probs[parents[where]], scores[where][:, None]], 1).tolist()
+            found = map(Found, normalised[where].tolist(), ids, history[parents[where]], log_probs)
+            self._finish(where[0].tolist(), found)
 
         alive &= ~ends
         if self.margin is not None:
@@ -148,6 +152,7 @@ class _Beams:
         where = (alive & hopeful & (ranks < most)).nonzero(as_tuple=True)
         self.sentences, self.ranks, self.parents, self.scores = where[0], ranks[where], parents[where], totals[where]
         self.ids = torch.cat([self.ids[self.parents], tokens[where][:, None]], 1)
+        self.log_probs = torch.cat([self.log_probs[self.parents], scores[where][:, None]], 1)
         return len(self.sentences) > 0
 
     def _finish(self, sentences: list[int], hypotheses: "map[Found]") -> None:

@@ -55,6 +55,7 @@ class Scored(NamedTuple):
     score: float
     alone: float
     disputes: list[Dispute]
+    log_probs: Sequence[float] = ()  # of each token, with context or without, whichever is higher
 
     def lead_over(self, draft: "Scored") -> float:
         """What is merely likelier without context, as shorter sentences are, earns nothing."""
@@ -116,8 +117,10 @@ def _scored(labels: list[int], mixed: Tensor, alone: Tensor, plausible: Tensor, 
     lead = best - mixed.gather(1, words)
     gain = lead - (alone.gather(1, rivals) - alone.gather(1, words))
     places = ((lead > 0) & (gain > DISPUTE))[:, 0].nonzero()[:, 0].tolist()
-    totals = (float(scores.gather(1, words).sum()) + ending for scores in (mixed, alone))
-    return Scored(labels, next(totals), next(totals), [Dispute(head + place, int(rivals[place])) for place in places])
+    disputes = [Dispute(head + place, int(rivals[place])) for place in places]
+    mixed, alone = mixed.gather(1, words)[:, 0], alone.gather(1, words)[:, 0]
+    log_probs = [*[0.0] * head, *torch.maximum(mixed, alone).tolist(), ending]
+    return Scored(labels, float(mixed.sum()) + ending, float(alone.sum()) + ending, disputes, log_probs)
 
 
 @dataclass
@@ -161,14 +164,14 @@ def _proposals(codec: SentenceCodec, draft: list[int], finished: list[int] | Non
     return [labels for each, labels in found.items() if _replaces_a_few_words(draft_text, each)]
 
 
-def revise(decoder: Decoder, examples: Sequence[Example]) -> Iterator[dict[int, list[int]]]:
-    """The best labels by example, as each is settled. They are its `draft_ids` unless others lead by the margin."""
+def revise(decoder: Decoder, examples: Sequence[Example]) -> Iterator[dict[int, Scored]]:
+    """The best translation by example, as each is settled. It is its `draft_ids` unless others lead by the margin."""
     drafts = score(decoder, examples, [list(example["draft_ids"]) for example in examples])
     unsettled = {index: _Revision(examples[index], draft, draft) for index, draft in enumerate(drafts)}
     for revision in unsettled.values():
         revision.consider(revision.draft, settled=0)
     for _ in range(MOST_PROPOSALS):
-        yield {index: unsettled.pop(index).best.labels for index in list(unsettled) if not unsettled[index].untried}
+        yield {index: unsettled.pop(index).best for index in list(unsettled) if not unsettled[index].untried}
         starts = [(revision, revision.untried.pop()) for revision in unsettled.values()]
         finished = decoder.finish([_alone(revision.example) | {"start_ids": start} for revision, start in starts])
         proposals = [
@@ -179,4 +182,4 @@ def revise(decoder: Decoder, examples: Sequence[Example]) -> Iterator[dict[int, 
         scores = score(decoder, [revision.example for revision, *_ in proposals], [labels for *_, labels in proposals])
         for (revision, start, _), scored in zip(proposals, scores, strict=True):
             revision.consider(scored, settled=len(start))
-    yield {index: revision.best.labels for index, revision in unsettled.items()}
+    yield {index: revision.best for index, revision in unsettled.items()}

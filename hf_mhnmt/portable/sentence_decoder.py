@@ -1,6 +1,7 @@
 """Batched `generate()` over tokenised sentences."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import dropwhile
 from typing import Any, NamedTuple
 
 import torch
@@ -15,6 +16,7 @@ from .target_tags import is_t5
 DEFAULT_BEAMS = 4
 DEFAULT_BATCH_SIZE = 32
 READ_TOGETHER = 8  # rows, whose logits are all held at once
+NOTED_TOKENS = 16  # at each step of generate(). A token that is less likely counts as the last of them.
 GUIDED_WINDOW = 3  # earlier sentences, for a model that has no window of its own
 
 
@@ -22,6 +24,7 @@ class Hypothesis(NamedTuple):
     text: str
     ids: list[int]  # as generate() gave them, without padding
     unfinished: bool  # stopped by the length limit
+    chosen: Sequence[tuple[int, float]] = ()  # each token that was not forced, with its log-probability
 
 
 class Memo:
@@ -135,7 +138,10 @@ class SentenceDecoder:
     def _guided(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         start = self.options.get("decoder_start_token_id", self.model.generation_config.decoder_start_token_id)
         for settled in revise(self, examples):
-            yield {i: [self._hypothesis([start, *labels], self._limit(examples[i]))] for i, labels in settled.items()}
+            yield {
+                index: [self._hypothesis([start, *best.labels], best.log_probs, self._limit(examples[index]))]
+                for index, best in settled.items()
+            }
 
     def _batches(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         """The hypotheses by example, as they are found."""
@@ -158,7 +164,8 @@ class SentenceDecoder:
     def _generate(self, examples: list[Example]) -> list[list[Hypothesis]]:
         batch = pad_batch(examples, self.codec.tokenizer.pad_token_id or 0)
         limits = [self._limit(example) for example in examples]
-        processors = LogitsProcessorList(self.options.get("logits_processor", []))
+        noted = _LogProbs(examples)
+        processors = LogitsProcessorList([*self.options.get("logits_processor", []), noted])
         if any(example.get("start_ids") or example.get("banned_ids") for example in examples):
             processors.append(_AsEachAsks(examples, self.end_tokens))
         if self.end_tokens and not self.stated_limit:
@@ -171,14 +178,40 @@ class SentenceDecoder:
             **self.options | fixed | {"logits_processor": processors},
         )
         return [
-            [self._hypothesis(ids, limit) for ids in group]
-            for group, limit in zip(sequences.unflatten(0, (len(examples), -1)).tolist(), limits, strict=True)
+            [self._hypothesis(ids, noted.of(index, ids), limits[index]) for ids in group]
+            for index, group in enumerate(sequences.unflatten(0, (len(examples), -1)).tolist())
         ]
 
-    def _hypothesis(self, ids: list[int], limit: int) -> Hypothesis:
+    def _hypothesis(self, ids: list[int], log_probs: Sequence[float], limit: int) -> Hypothesis:
+        """`log_probs` are of the tokens after the first, with 0 for those of a forced beginning."""
         # The search starts at 1 because several families begin decoding from their end token.
         end = next((index for index in range(1, len(ids)) if ids[index] in self.end_tokens), len(ids) - 1)
-        return Hypothesis(self.codec.decode(ids[1 : end + 1], self.clean_up_spaces), ids[: end + 1], end >= limit)
+        text = self.codec.decode(ids[1 : end + 1], self.clean_up_spaces)
+        chosen = dropwhile(lambda pair: pair[1] == 0, zip(ids[1 : end + 1], log_probs, strict=False))
+        return Hypothesis(text, ids[: end + 1], end >= limit, list(chosen))
+
+
+class _LogProbs(LogitsProcessor):
+    """Notes each beam's likeliest tokens. `output_scores` would keep the whole vocabulary's, for every step."""
+
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self.examples = examples
+        self.noted: dict[int, dict[int, float]] = {}  # by the hash of an example's index and the tokens so far
+
+    def __call__(self, input_ids: Tensor, scores: Tensor) -> Tensor:
+        best, tokens = scores.log_softmax(1, torch.float32).topk(min(NOTED_TOKENS, scores.shape[1]))
+        beams = len(scores) // len(self.examples)
+        for row, (ids, *likeliest) in enumerate(zip(input_ids.tolist(), tokens.tolist(), best.tolist(), strict=True)):
+            self.noted[hash((row // beams, *ids))] = dict(zip(*likeliest, strict=True))
+        return scores
+
+    def of(self, index: int, ids: list[int]) -> list[float]:
+        """For each token after the first. One that was forced has 0."""
+        log_probs = [0.0] * len(self.examples[index].get("start_ids", ()))
+        for step in range(1 + len(log_probs), len(ids)):
+            likeliest = self.noted.get(hash((index, *ids[:step])), {ids[step]: 0.0})
+            log_probs.append(likeliest.get(ids[step], min(likeliest.values())))
+        return log_probs
 
 
 class _AsEachAsks(LogitsProcessor):

@@ -66,4 +66,5 @@ def letters(text: str) -> int:
 def _joined(hypotheses: Sequence[Hypothesis]) -> Hypothesis:
     texts, ids, unfinished = zip(*((each.text, each.ids, each.unfinished) for each in hypotheses), strict=True)
     ids = tuple(id_ for each in ids for id_ in each)
-    return hypotheses[0]._replace(text=" ".join(texts), ids=list(ids), unfinished=any(unfinished))
+    chosen = [token for each in hypotheses for token in each.chosen]
+    return Hypothesis(" ".join(texts), list(ids), any(unfinished), chosen)
