@@ -191,5 +191,5 @@ def test_a_glossary_is_read_in_the_models_own_source_language(translate, smoke_t
     config = shutil.copytree(smoke_transformer, tmp_path / "from_french") / "config.json"
     config.write_text(config.read_text().replace('"source_lang": "en"', '"source_lang": "fr"'))
     (tmp_path / "terms.csv").write_text("en,fr,de\nThe roof is green,The window is open,Es zieht\n")
-    status, out, _ = translate("a.txt", "--model", "from_french", "--glossary", "terms.csv")
+    status, out, _ = translate("a.txt", "--model", "from_french", "--glossary", "terms.csv", "--any-language")
     assert (status, out) == (0, GERMAN.replace("Das Fenster ist offen", "Es zieht"))

@@ -43,6 +43,14 @@ def report(folder, model, tokenizer, documents=(STORY,), context=True):
     return html.fromstring((folder / "out.html").read_text(encoding="utf-8"))
 
 
+def in_browser(path):
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={path.parent / 'profile'}"]
+    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *flags, "--virtual-time-budget=2000", "--dump-dom", path.as_uri()]
+    return html.fromstring(subprocess.run(command, capture_output=True, check=True, timeout=120).stdout)
+
+
 def texts(tree, path):
     return [element.text_content() for element in tree.xpath(path)]
 
@@ -138,7 +146,7 @@ def test_tokens_find_their_words_through_prefix_masks_and_capitals(kind, tokeniz
 )
 def test_the_page_of_a_context_model(options, precision, tokenizer, tmp_path):
     tree = report(tmp_path, with_precision(multihop(vocab_size=len(tokenizer), **options), precision), tokenizer)
-    assert texts(tree, "//thead//th") == ["Line", "Source", "Draft", "Final", "Attended to", "Gate"]
+    assert texts(tree, "//thead//th") == ["Line", "Source", "Draft", "Final", "Confidence", "Attended to", "Gate"]
     assert (texts(tree, "//del"), texts(tree, "//td[@class='final']//ins")) == (["Es"], ["Sie"])
     assert texts(tree, "//*[@class='warning']") == ["Look here."]
     links, gates = json.loads(tree.xpath("//ins/@data-read")[0])
@@ -159,8 +167,8 @@ def test_the_page_of_a_context_model(options, precision, tokenizer, tmp_path):
 )
 def test_only_the_columns_that_the_model_has(build, options, titles, tokenizer, tmp_path):
     tree = report(tmp_path, build(vocab_size=len(tokenizer)), tokenizer, **options)
-    assert texts(tree, "//thead//th") == ["Line", "Source", *titles]
-    assert [len(row) for row in tree.xpath("//tbody/tr")] == [2 + len(titles)] * 2
+    assert texts(tree, "//thead//th[not(@class='confidence')]") == ["Line", "Source", *titles]
+    assert [len(row) for row in tree.xpath("//tbody/tr")] == [3 + len(titles)] * 2
 
 
 def test_context_stays_within_a_document_and_the_model(tokenizer, tmp_path):
@@ -230,11 +238,30 @@ def test_a_browser_lights_the_words_that_the_focused_one_read(context_model, tok
     links, _ = json.loads(report(tmp_path, context_model, tokenizer).xpath("//ins/@data-read")[0])
     path = tmp_path / "out.html"
     path.write_bytes(path.read_bytes().replace(b"<ins tabindex", b"<ins autofocus tabindex"))
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
-    flags += ["--disable-component-update", "--disable-sync", f"--user-data-dir={tmp_path / 'profile'}"]
-    flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = ["chromium", *flags, "--virtual-time-budget=2000", "--dump-dom", path.as_uri()]
-    tree = html.fromstring(subprocess.run(command, capture_output=True, check=True, timeout=120).stdout)
+    tree = in_browser(path)
     words = LAMP
     assert set(texts(tree, "//*[@id='s0-0']//*[@class='lit']")) == {words[word] for back, word, _ in links if back}
     assert "Gate by layer" in texts(tree, "//*[@id='tip']")[0]
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not installed")
+def test_a_browser_puts_the_least_confident_of_all_files_first_and_back_again(tokenizer, tmp_path):
+    scores = {"a.txt": [0.9, 0.2], "b.txt": [0.5, 0.1]}
+    documents = [[STORY[0]._replace(file=file, confidence=each) for each in own] for file, own in scores.items()]
+    report(tmp_path, transformer(), tokenizer, documents)
+    path = tmp_path / "out.html"
+    clicks = """<script>const box = document.getElementById("order"); box.click();
+        document.title = [...document.querySelectorAll("td.confidence")].map((cell) => cell.innerText); box.click();
+    </script></body>"""
+    path.write_text(path.read_text("utf-8").replace("Content-Security-Policy", "").replace("</body>", clicks), "utf-8")
+    tree = in_browser(path)
+    assert texts(tree, "//title") == ["0.10,0.20,0.50,0.90"]
+    in_files = [texts(section, ".//td[contains(@class, 'confidence')]") for section in tree.xpath("//section")]
+    assert in_files == [["0.90", "0.20"], ["0.50", "0.10"]]
+
+
+def test_a_page_that_is_full_keeps_the_least_confident(tokenizer, tmp_path, monkeypatch):
+    monkeypatch.setattr(page, "MOST_ROWS", 2)
+    document = [STORY[0]._replace(confidence=each) for each in (0.3, 0.9, 0.2, 0.1)]
+    tree = report(tmp_path, transformer(), tokenizer, [document])
+    assert texts(tree, "//td[@class='confidence low']") == ["0.20", "0.10"]

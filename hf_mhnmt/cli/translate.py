@@ -1,21 +1,23 @@
 """Translate files, folders or standard input."""
 
 import argparse
+import json
 import logging
 import shutil
 import signal
 import sys
 import threading
-from collections import defaultdict
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from ..errors import InputError
-from ..outputs import check_outputs, require_replaceable, write_output
+from ..outputs import require_replaceable, write_output
+from .file_tasks import STANDARD_STREAM, tasks_of
 from .model_options import add_model_options, open_translator, options_of
 
 if TYPE_CHECKING:
@@ -25,14 +27,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-STANDARD_STREAM = "-"
-MOST_NAMED = 5  # of the skipped files of one format
 FORMAT_NAMES = ("text", "lines", "markdown", "mdx", "html", "srt", "vtt", "po")
-
-
-class _Task(NamedTuple):
-    source: Path | None  # None is standard input
-    output: Path | None  # and standard output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -52,6 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--encoding", help="of the files and the glossary, if they have no byte-order mark (default: detected)")
     add("--glossary", type=Path, metavar="FILE", help="CSV or TSV: a term, and its translation unless it is to be kept")
     add("--report", type=Path, metavar="FILE", help="write an HTML page that shows what context did to each sentence")
+    add("--json", action="store_true", help="print each sentence with its draft, confidence and warnings")
+    add("--any-language", action="store_true", help="take a file even if it seems not to be in the source language")
     add("--overwrite", action="store_true", help="replace outputs even if they were edited or are not mhnmt's")
     add("--strict", action="store_true", help="exit with status 1 if there was a warning about a sentence")
 
@@ -60,12 +57,12 @@ def run(arguments: argparse.Namespace) -> int:
     from ..documents.files import fragments_linked_from
     from ..documents.glossary import load_glossary
 
-    tasks = _tasks(arguments)
+    tasks = tasks_of(arguments)
     linked = fragments_linked_from((task.source for task in tasks if task.source), arguments.source or "en")
     if arguments.report:
         require_replaceable(arguments.report, arguments.overwrite)
     glossary = arguments.glossary
-    if glossary and (arguments.source or not arguments.model):  # otherwise only the model knows the source language
+    if glossary and _knows_source(arguments):
         glossary = load_glossary(glossary, arguments.source or "en", arguments.target, arguments.encoding)
 
     files: FileTranslator | None = None  # the model is loaded once, if it is needed
@@ -83,9 +80,10 @@ def run(arguments: argparse.Namespace) -> int:
             if files is None and (has_prose or arguments.report):
                 files = _open_files(arguments, glossary)
             file = file._replace(linked=linked)
-            statuses.append(
-                _write(file, files if has_prose else None, task.output, len(tasks) > 1, arguments.overwrite)
-            )
+            statuses.append(_write(file, files if has_prose else None, task.output, len(tasks) > 1, arguments))
+        if arguments.json and statuses:
+            listed = json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(files.sentences if files else [])
+            _print(chain(listed, ["\n"]))
         if files and arguments.report and 0 in statuses:
             write_output(arguments.report, [files.report()], arguments.overwrite)
     if files and not any(statuses):  # what could not be written need not be translated again
@@ -101,12 +99,14 @@ def _open_files(arguments: argparse.Namespace, glossary: "Glossary | Path | None
     from .progress import ProgressBars
 
     options = options_of(arguments).updated(glossary=glossary, encoding=arguments.encoding)
+    options = options.updated(return_sentences=arguments.json)
     return FileTranslator(open_translator(arguments), options, ProgressBars(), arguments.report is not None)
 
 
 def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFile", bool]:
     """The file, and whether it has words. One that its reader cannot follow is refused here, before any work."""
     from ..documents.files import read_file
+    from ..documents.identification import require_language
     from ..documents.parts import Conversion
     from ..prose.spans import has_words
 
@@ -114,17 +114,32 @@ def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFi
     file = read_file(source or sys.stdin.buffer, arguments.format, arguments.encoding, language)
     for _ in file.parts(Conversion(language, None)):
         pass
+    if _knows_source(arguments) and not arguments.any_language:
+        require_language(file, language, arguments.target)
     return file, has_words(file.content.text)
 
 
+def _knows_source(arguments: argparse.Namespace) -> bool:
+    """Otherwise only the model knows its source language."""
+    return bool(arguments.source) or not arguments.model or arguments.model.startswith("bundled:en-")
+
+
 def _write(
-    file: "SourceFile", translator: "FileTranslator | None", output: Path | None, is_one_of_many: bool, overwrite: bool
+    file: "SourceFile",
+    translator: "FileTranslator | None",
+    output: Path | None,
+    is_one_of_many: bool,
+    arguments: argparse.Namespace,
 ) -> int:
     charset = file.content.charset if output else "utf-8"
     texts = translator.translate(file, charset) if translator else iter([file.content.text])
     try:
+        if translator and not (_knows_source(arguments) or arguments.any_language):
+            translator.require_language(file)
         if output:
-            write_output(output, file.content.encode(texts), overwrite)
+            write_output(output, file.content.encode(texts), arguments.overwrite)
+        elif arguments.json:
+            deque(texts, maxlen=0)  # the sentences are printed in its place
         else:
             # One file's last line does not run into the next file.
             _print(chain(texts, ["\n"] * (is_one_of_many and file.content.text[-1:] not in "\r\n")))
@@ -143,7 +158,7 @@ def _print(texts: Iterator[str]) -> None:
     """Print all or nothing, and not across the progress bar."""
     with SpooledTemporaryFile(max_size=1 << 20) as spool:
         for text in texts:
-            spool.write(text.encode())
+            spool.write(text.encode(errors="backslashreplace"))  # a file's name can hold bytes that are no text
         spool.seek(0)
         shutil.copyfileobj(spool, sys.stdout.buffer)
     sys.stdout.buffer.flush()
@@ -160,61 +175,3 @@ def _stopping_cleanly() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGTERM, previous)
-
-
-def _tasks(arguments: argparse.Namespace) -> list[_Task]:
-    names = arguments.files
-    output = None if arguments.output in (None, STANDARD_STREAM) else Path(arguments.output)
-    folders = [name for name in names if Path(name).is_dir()]
-    if folders and output is None:
-        raise InputError(f"{folders[0]} is a folder. Give -o a folder for its translations.")
-    sources = [None if name == STANDARD_STREAM else Path(name) for name in names]
-    if output and (folders or len(names) > 1 or arguments.output.endswith("/") or output.is_dir()):
-        tasks = [task for source in sources for task in _tasks_into(output, source, arguments)]
-    else:
-        tasks = [_Task(source, output) for source in sources]
-    inputs = [arguments.glossary, arguments.memory, *(task.source for task in tasks)]
-    check_outputs(filter(None, inputs), filter(None, [arguments.report, *(task.output for task in tasks)]))
-    return tasks
-
-
-def _tasks_into(folder: Path, source: Path | None, arguments: argparse.Namespace) -> list[_Task]:
-    """A file, or a folder's files of known formats, leaving out hidden ones and the output folder itself."""
-    if source is None:
-        raise InputError(f"Standard input has no name to take in the folder {folder}. Give -o a file.")
-    if not source.is_dir():
-        return [_Task(source, folder / source.name)]
-    nested = folder.resolve() if source.resolve() in folder.resolve().parents else None
-    visible = (
-        path for path in sorted(source.rglob("*")) if not any(p[0] == "." for p in path.relative_to(source).parts)
-    )
-    files = [path for path in visible if path.is_file() and nested not in path.resolve().parents]
-    taken = [path for path in files if _is_taken(path, arguments.format, arguments.source or "en")]
-    _say_what_is_skipped(source, sorted({*files} - {*taken}))
-    if not taken:
-        raise InputError(f"{source} has no file of a known format. Name the files, or give --format.")
-    return [_Task(path, folder / path.relative_to(source)) for path in taken]
-
-
-def _is_taken(path: Path, format_name: str | None, language: str) -> bool:
-    """With a format named, a file whose extension says nothing is taken to be in it."""
-    from ..documents.files import format_of
-    from ..documents.formats.foreign import foreign_format_of
-
-    if format_name is None:
-        return format_of(path, language) is not None
-    wanted = "text" if format_name == "lines" else format_name
-    return format_of(path, language) in (None, wanted) and not foreign_format_of(path)
-
-
-def _say_what_is_skipped(folder: Path, paths: list[Path]) -> None:
-    from ..documents.files import kind_of
-
-    by_kind = defaultdict(list)
-    for path in paths:
-        by_kind[kind_of(path)].append(str(path.relative_to(folder)))
-    for kind, names in by_kind.items():
-        listed = ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-        logger.warning(
-            f"{folder}: skipping {listed} ({kind}). Name a file with --format text to take it as plain text."
-        )

@@ -62,13 +62,17 @@ class TranslationPipeline(SentencePipeline):
         *,
         report: str | PathLike[str] | None = None,
         overwrite: bool = False,
+        any_language: bool = False,
         **keywords: Any,
-    ) -> list[str]:
+    ) -> list[str] | list[dict[str, Any]]:
         """Write a file's translation, whole or not at all, and return the warnings, which are also logged.
 
+        With `return_sentences`, it returns the sentences instead, each with its file and line.
+
         Args:
-            report: Where to write a page that shows each sentence's draft, translation and warnings.
+            report: Where to write a page that shows each sentence's draft, translation, confidence and warnings.
             overwrite: Replace outputs even if someone has edited them, or we did not write them.
+            any_language: Take the file even if it seems not to be in the source language.
             keywords: As for a call. `format` defaults to that of the file's extension.
         """
         options, outputs = self.options_with(**keywords), [Path(path) for path in (output, report) if path]
@@ -78,10 +82,12 @@ class TranslationPipeline(SentencePipeline):
             require_replaceable(path, overwrite)
         files = FileTranslator(self.translator, options, Observer(), keeps_records=report is not None)
         file = read_file(Path(source), options.format, options.encoding, files.job.conversion.source)
+        if not any_language:
+            files.require_language(file)
         with self.device_placement():
             texts = streamed(files.translate(file, file.content.charset), options.streamer, self.tokenizer)
             write_output(Path(output), file.content.encode(texts), overwrite)
         if report:
             write_output(Path(report), [files.report()], overwrite)
         files.journal.remove()
-        return files.warnings
+        return files.sentences if options.return_sentences else files.warnings

@@ -31,6 +31,7 @@ class Options:
         approximate: Drop hopeless beams, and search a draft again only from where context disputes it. The default is
             to do so in int8.
         retries: Try a sentence that fails a check in other ways.
+        return_sentences: Also give each sentence with its draft, confidence and warnings.
     """
 
     src_lang: str | None = None
@@ -53,6 +54,7 @@ class Options:
     encoding: str | None = None
     approximate: bool | None = None
     retries: bool = True
+    return_sentences: bool = False
 
     def __post_init__(self) -> None:
         if self.batch_size is not None and self.batch_size < 1:

@@ -53,6 +53,7 @@ class SentencePipeline(Pipeline):
 
         With several returned sequences a list gives a list of lists. A data set or generator is translated lazily.
         A missing value, None or NaN, gives None as its translation.
+        With `return_sentences`, the dict of each string's best translation also has its `sentences`.
         """
         options = self.options_with(**keywords)
         if isinstance(inputs, str):
@@ -62,16 +63,20 @@ class SentencePipeline(Pipeline):
             return [result[0] for result in results] if all(len(result) == 1 for result in results) else results
         return self._stream(iter(inputs), options)
 
-    def translate_documents(self, documents: Iterable[Sequence[str]], **keywords: Any) -> list[list[str | None]]:
-        """Translate documents that are already split: `[[s1, s2], [s3]]` gives `[[t1, t2], [t3]]`."""
-        translated = self.run_single(documents, {}, {"options": self.options_with(**keywords)}, {})
+    def translate_documents(self, documents: Iterable[Sequence[str]], **keywords: Any) -> list[list[Any]]:
+        """Translate documents that are already split: `[[s1, s2], [s3]]` gives `[[t1, t2], [t3]]`.
+
+        With `return_sentences`, each translation is a dict, as from a call.
+        """
+        options = self.options_with(**keywords)
+        translated = self.run_single(documents, {}, {"options": options}, {})
+        if options.return_sentences:
+            return [[_ranked_dicts(result, options)[0] for result in document] for document in translated]
         return [[result.texts[0] for result in document] for document in translated]
 
     def _as_dicts(self, texts: Sequence[str], options: Options) -> list[list[dict[str, Any]]]:
-        results = [result for (result,) in self.run_single([[text] for text in texts], {}, {"options": options}, {})]
-        if options.return_tensors:
-            return [[{"translation_token_ids": torch.tensor(ids).long()} for ids in each.ids] for each in results]
-        return [[{"translation_text": text} for text in each.texts] for each in results]
+        translated = self.run_single([[text] for text in texts], {}, {"options": options}, {})
+        return [_ranked_dicts(result, options) for (result,) in translated]
 
     def _stream(self, texts: Iterator[str], options: Options) -> Iterator[list[dict[str, Any]]]:
         while chunk := list(islice(texts, STREAM_CHUNK)):
@@ -123,6 +128,15 @@ class SentencePipeline(Pipeline):
 
     def postprocess(self, translated: Any) -> Any:
         return translated
+
+
+def _ranked_dicts(result: SegmentResult, options: Options) -> list[dict[str, Any]]:
+    ranked: list[dict[str, Any]] = [{"translation_text": text} for text in result.texts]
+    if options.return_tensors:
+        ranked = [{"translation_token_ids": torch.tensor(ids).long()} for ids in result.ids]
+    if options.return_sentences:
+        ranked[0]["sentences"] = [sentence.as_dict() for sentence in result.sentences]
+    return ranked
 
 
 def _text_or_none(segment: object, item: int) -> str | None:

@@ -63,7 +63,7 @@ class SentenceCodec:
         elif is_t5(config) and prefix is None:
             self._refuse_untold_target(config)
         self.prefix = prefix or ""
-        self.src_lang = self.src_lang or "en"
+        self.knows_source, self.src_lang = bool(self.src_lang), self.src_lang or "en"
         self.tgt_lang = tgt_lang or self.tgt_lang  # with the region that was asked for
         self.graphs = config.graph_builder(tokenizer) if hasattr(config, "graph_builder") else None
 

@@ -24,6 +24,7 @@ class SentenceResult(NamedTuple):
     Attributes:
         offset: Where it starts in its segment.
         modelled: The source, draft and revision as the model read and wrote them, with stand-ins for literals.
+        confidence: From 0 to 1. The code that a checkpoint carries makes no checks, and gives None.
     """
 
     source: str
@@ -32,6 +33,12 @@ class SentenceResult(NamedTuple):
     warnings: Sequence[str] = ()
     offset: int = 0
     modelled: tuple[str, str, str] | None = None
+    confidence: float | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        """What `return_sentences` gives."""
+        texts = {"source": self.source, "draft": self.draft, "translation": self.translation}
+        return texts | {"confidence": self.confidence, "warnings": list(self.warnings)}
 
 
 class SegmentResult(NamedTuple):

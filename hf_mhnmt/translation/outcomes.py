@@ -14,6 +14,7 @@ from ..prose.literals import with_links_ended
 from .capitals import calm
 from .cases import Case, is_readable, letters
 from .checks import INVENTED, NOTHING, UNREADABLE
+from .confidence import confidence
 from .searches import Searches
 
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
@@ -47,9 +48,10 @@ class Finisher:
         warnings = [UNREADABLE.message] * (found is None and letters(sentence.text) > LONGEST_NAME)
         text = sentence.text if found is None else found
         shown = sentence.shown(text)
-        result = SentenceResult(sentence.shown(sentence.text), shown, shown, warnings, sentence.offset)
+        sure = 0.0 if warnings else 1.0
+        result = SentenceResult(sentence.shown(sentence.text), shown, shown, warnings, sentence.offset, None, sure)
         own = {phrase: glosses[phrase] for phrase in sentence.phrases if phrase in glosses}
-        return Outcome(sentence, [Rendering(text, own)] * self.decoder.hypothesis_count, [], result)
+        return Outcome(sentence, [Rendering(text, own, sure)] * self.decoder.hypothesis_count, [], result)
 
     def glosses(self, phrases: Sequence[str]) -> dict[str, str]:
         masks = {text: mask(calm(text, self.vocabulary).text, {}, self.vocabulary, Wording()) for text in phrases}
@@ -88,5 +90,7 @@ class Finisher:
         source, draft = sentence.shown(sentence.text), sentence.shown(restored(case.masked, case.passes.draft[0]))
         warnings = [sentence.shown(fault.message) for fault in found if fault.message]
         modelled = case.masked.text, case.passes.draft[0].text, case.passes.final[0].text
-        result = SentenceResult(source, draft, sentence.shown(texts[0]), warnings, sentence.offset, modelled)
-        return Outcome(sentence, [Rendering(text, own) for text in texts], [best, *others], result)
+        sure = confidence(case.best, self.decoder.codec.tokenizer)
+        result = SentenceResult(source, draft, sentence.shown(texts[0]), warnings, sentence.offset, modelled, sure)
+        renderings = [Rendering(texts[0], own, sure), *(Rendering(text, own) for text in texts[1:])]
+        return Outcome(sentence, renderings, [best, *others], result)

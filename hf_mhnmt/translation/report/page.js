@@ -49,7 +49,25 @@ function show(event) {
   tip.style.top = `${scrollY + box.bottom + 8}px`;
 }
 
-document.addEventListener("change", (event) => (document.body.dataset.show = event.target.id));
+// Each row with the document that it belongs to. Sorted, they all stand in the first.
+const rows = [...document.querySelectorAll("tbody tr")].map((row) => ({
+  row,
+  home: row.parentNode,
+  file: row.closest("section").querySelector("h2").textContent,
+  confidence: Number(row.querySelector(".confidence").textContent),
+}));
+
+function arrange(sorted) {
+  clear();
+  document.body.classList.toggle("sorted", sorted);
+  for (const { row, home, file } of sorted ? [...rows].sort((a, b) => a.confidence - b.confidence) : rows) {
+    if (rows[0].file !== rows.at(-1).file) row.querySelector(".source").dataset.file = file;
+    (sorted ? rows[0].home : home).append(row);
+  }
+}
+
+document.querySelector("fieldset").addEventListener("change", (event) => (document.body.dataset.show = event.target.id));
+document.getElementById("order").addEventListener("change", (event) => arrange(event.target.checked));
 document.addEventListener("mouseover", show);
 document.addEventListener("focusin", show);
 document.addEventListener("keydown", (event) => event.key === "Escape" && clear());

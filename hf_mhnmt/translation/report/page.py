@@ -51,7 +51,7 @@ def report_page(
     inspects = revises and reads_context(config) and isinstance(model, MultiHopForConditionalGeneration)
     hops = inspects and (config.reads_source_context or config.reads_target_context)
 
-    preferred = set(sorted(rows, key=lambda row: (not row.record.warnings, not row.is_changed))[:MOST_ROWS])
+    preferred = set(sorted(rows, key=_precedence)[:MOST_ROWS])
     shown = [row for row in rows if row in preferred]
     by_place = {(row.document, row.position): row for row in shown if row.position is not None}
     readers = [place for place in by_place if inspects and (place[1] or config.draft_attention)]
@@ -82,3 +82,7 @@ def report_page(
         has_gate=hops and config.context_gate,
     )
     return page.encode(errors="replace")  # a file's name can hold bytes that are no text
+
+
+def _precedence(row: Row) -> tuple[bool, float, bool]:
+    return not row.record.warnings, row.record.confidence if row.is_doubtful else 1.0, not row.is_changed

@@ -25,6 +25,7 @@ class SentenceRecord(NamedTuple):
     shown: Versions
     masked: Versions | None = None
     warnings: Sequence[str] = ()
+    confidence: float = 1.0
 
     @property
     def modelled(self) -> Versions:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from statistics import fmean
 
+from ..confidence import LOW
 from .influence import Influence, Influences, Link
 from .records import SentenceRecord
 from .words import WORD, changed_words
@@ -24,6 +25,7 @@ class Row:
         self.document = document
         self.position = position
         self.is_changed = record.shown.draft.split() != record.shown.final.split()
+        self.is_doubtful = record.confidence < LOW
         # The script finds the words of a row that has a name. The others have fewer elements, so a long page loads.
         self.name: str | None = None
         self.window: Sequence[SentenceRecord] = [record]

@@ -4,6 +4,7 @@ from ...documents.parts import Conversion
 from ..searches import Searches
 from .facts.advisor import FactAdvisor
 from .formality.advisor import formality_advisor
+from .language import LanguageAdvisor
 from .memory import Recall
 from .short_texts.advisor import ShortTexts
 from .short_texts.counts import count_advisor
@@ -14,7 +15,7 @@ from .wish import Advisor
 def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
     """In the order in which their examples are read, and in which a given translation is looked for."""
     advisors: list[Advisor | None] = [
-        # the language of the text
+        LanguageAdvisor.of(searches),
         ShortTexts(searches),
         count_advisor(searches.languages[1]),
         Recall(searches),
