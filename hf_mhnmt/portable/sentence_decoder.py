@@ -85,7 +85,8 @@ class SentenceDecoder:
             options = {k: v for k, v in settings if k != "transformers_version" and not k.startswith("_")} | options
         # A model's 1 beam is no choice of its own: the Trainer writes that default into generation configs.
         own_beams = model.generation_config.num_beams or 1
-        self.options = {"num_beams": own_beams if own_beams > 1 else DEFAULT_BEAMS} | codec.generate_options
+        self.options: dict[str, Any] = {"num_beams": own_beams if own_beams > 1 else DEFAULT_BEAMS}
+        self.options |= codec.generate_options
         self.options |= {name: value for name, value in options.items() if value is not None}
         if self.options["num_beams"] == 1:  # generate() warns of beam settings without beams
             self.options |= {"early_stopping": False, "length_penalty": 1.0}
