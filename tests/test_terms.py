@@ -10,6 +10,8 @@ from transformers import pipeline
 
 import hf_mhnmt
 from hf_mhnmt.documents.glossary import Glossary
+from hf_mhnmt.translation.wishes.terms import TermsWish
+from hf_mhnmt.translation.wishes.terms_fitting import Fitter
 from hf_mhnmt.translation.wishes.terms_in_text import count_uses, forms, mended, with_other_articles
 
 TERMS = {"dashboard": "Übersicht", "ticket": "Vorgang", "archive": "ablegen"}
@@ -142,3 +144,10 @@ def test_a_kept_term_is_hidden_only_if_the_model_changes_it():
     pipe = scripted_pipeline(small().tokenizer, lambda text: text.replace("Blue", "Blau").replace("We met", "Da war"))
     assert translated("We met Heron. We met Blue Ticket.", KEPT, pipe) == "Da war Heron. Da war Blue Ticket."
     assert pipe.calls == [["We met Heron.", "We met Blue Ticket."], ["We met ZXA."]]
+
+
+def test_a_revision_does_not_turn_a_term_into_a_compound():
+    match, *_ = Glossary(TERMS).for_model(("en", "de"), lambda _: True).terms("Two dashboards")
+    wish = TermsWish("Two dashboards", "Two dashboards", [match], Fitter(None, ("en", "de")))
+    wish.hear("Zwei Dashboards")
+    assert any(wish.faults("Zwei Übersichtsleisten")) and not any(wish.faults("Zwei Übersichten"))

@@ -64,14 +64,14 @@ def bases(word: str, language: str) -> frozenset[str]:
     return (_listed(word, language) or {word.removesuffix(each) for each in _ENDINGS.get(language, ())}) - {""} | {word}
 
 
-def is_form(word: str, of: str, language: str) -> bool:
-    """In a language that joins words, a compound counts if it begins or ends with the word."""
+def is_form(word: str, of: str, language: str, compounds: bool) -> bool:
+    """In a language that joins words, one of its `compounds` counts if it begins or ends with the word."""
     word, of = word.lower(), of.lower()
     if word == of or bases(word, language) & bases(of, language):
         return True
     if language == "fr" and is_verb(of, "fr"):
         return word in _french_forms(of, "present") + _french_forms(of, "past")
-    if language not in _COMPOUNDING or len(word) > _LONGEST_WORD:
+    if not compounds or language not in _COMPOUNDING or len(word) > _LONGEST_WORD:
         return False
     for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1):
         head, tail = word[:cut], word[cut:]

@@ -104,6 +104,7 @@ class TermsWish(Wish):
             self.uses.append(Use.of(calmed[0] if calmed else found, match, self.language))
         self.counts = Counter(use.translation for use in self.uses)
         self._led: set[str] = set()  # translations that a draft has lacked
+        self._exact: set[str] = set()  # those for which a compound that the model makes up later will not do
         self._stand_ins: dict[str, str] = {}
         self._pasted: dict[str, list[str]] = {}  # by the text that has them
 
@@ -112,8 +113,13 @@ class TermsWish(Wish):
             cased = in_case_of(span.of(source), entry.words, self.uses[0].translation)
             self.given = source[: span.start] + cased + source[span.end :]
 
+    def hear(self, draft: str) -> None:
+        self._exact = {use.translation for use in self.uses if use.is_genderless} & set(self._missing(draft))
+
     def repaired(self, translation: str) -> str:
         for use in self.uses:
+            if use.is_genderless and use.translation in self._missing(translation):
+                translation = self.fitter.swapped(use, self.shown, translation)
             if use.translation in self._led:
                 if self.shown.startswith(use.found) and not use.cased.isupper():  # its capital was the sentence's
                     translation = translation.replace(f" {use.cased}", f" {use.forms[0]}")
@@ -135,7 +141,7 @@ class TermsWish(Wish):
             yield UNFITTED
 
     def remedies(self, translation: str, turn: int) -> Sequence[Steer]:
-        if not (missing := self._missing(self._swapped(translation))):
+        if not (missing := self._missing(translation)):
             return ()
         self._led |= set(self.counts if turn == 1 else missing)  # leading one term can lose another
         uses = [use for use in self.uses if use.translation in self._led]
@@ -151,21 +157,16 @@ class TermsWish(Wish):
         return [Steer(rewordings=hidden + _in_lower_case(hidden))]
 
     def last_resort(self, translation: str) -> str:
-        pasted, translation = self._pasted.get(translation, []), self._swapped(translation)
+        pasted = self._pasted.get(translation, [])
         for use in self.uses:
             if use.translation in self._led and not use.is_genderless:
                 translation = self.fitter.with_fitting_article(use, self.shown, translation)
         self._pasted[translation] = pasted
         return translation
 
-    def _swapped(self, translation: str) -> str:
-        for use in self.uses:
-            if use.is_genderless and use.translation in self._missing(translation):
-                translation = self.fitter.swapped(use, self.shown, translation)
-        return translation
-
     def _missing(self, translation: str) -> Counter[str]:
-        return self.counts - Counter({term: count_uses(term, translation, self.language) for term in self.counts})
+        used = {term: count_uses(term, translation, self.language, term not in self._exact) for term in self.counts}
+        return self.counts - Counter(used)
 
     def _hidden(self, uses: list[Use], missing: Counter[str]) -> Iterator[tuple[str, str]]:
         """Rewordings in which each missing term is a stand-in, which any model copies."""

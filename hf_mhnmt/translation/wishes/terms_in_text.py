@@ -30,7 +30,7 @@ def forms(translation: str, language: str, found: str, is_inflected: bool) -> li
     return (plurals(translation, language) if is_inflected else []) or [translation]
 
 
-def count_uses(term: str, text: str, language: str) -> int:
+def count_uses(term: str, text: str, language: str, compounds: bool = True) -> int:
     """How often `text` has `term`, in any form. The words of a verb may stand apart."""
     wanted, words = _WORD.findall(term), _WORD.findall(text)
     if not wanted:
@@ -40,7 +40,7 @@ def count_uses(term: str, text: str, language: str) -> int:
         if own.isupper() and len(own) > 1:
             return word.removesuffix("s") == own
         is_no_noun = language == "de" and own == wanted[-1] and own[0].isupper() and word.islower()
-        return word.casefold() == own.casefold() or (not is_no_noun and is_form(word, own, language))
+        return word.casefold() == own.casefold() or (not is_no_noun and is_form(word, own, language, compounds))
 
     if not is_verb(term, language):
         starts = range(len(words) - len(wanted) + 1)
