@@ -50,6 +50,8 @@ def test_german_is_rewritten_both_ways(source, formal, informal):
         ("fr", "You are wrong.", "Vous vous trompez.", "Tu te trompes."),
         ("fr", "Call me, please.", "Appelez-moi, s'il vous plaît.", "Appelle-moi, s'il te plaît."),
         ("fr", "Don't worry.", "Ne vous inquiétez pas.", "Ne t'inquiète pas."),
+        ("fr", "You came late.", "Vous êtes arrivés tard.", "Tu es arrivé tard."),
+        ("fr", "Can you swim?", "Peut-tu nager ?", "Peux-tu nager ?"),
         ("fr", "Sit down.", "Asseyez-vous.", "Assieds-toi."),
         ("fr", "I came to help you.", "Je suis venu pour vous aider.", "Je suis venu pour t'aider."),
         ("fr", "Your car is at your place.", "Votre voiture est chez vous.", "Ta voiture est chez toi."),

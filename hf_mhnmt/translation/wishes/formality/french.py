@@ -52,6 +52,8 @@ _MAYBE_FEMININE = regex.compile(
     r"|peau|foi|loi|dent|mer|maman"
     r"|soif|forêt|souris|cour|tour|plage"
 )
+_PLURAL_PARTICIPLE = regex.compile(r"(?i)(?<=\b(?:tu (?:[nt]')?es|es-tu) (?:pas |bien |déjà )?\w+(?:ée?|enue?))s\b")
+_OTHER_PERSONS = {"puis": "peux", "peut": "peux", "veut": "veux", "ai": "as", "a": "as", "est": "es", "sait": "sais"}
 _ELIDES = regex.compile(r"(?i)[aeiouyàâéèêîôh]")
 
 
@@ -69,7 +71,8 @@ def conjugated(verb: str, is_imperative: bool) -> list[str]:
 
 def _with_tu(word: regex.Match[str], source: str) -> list[str]:
     before, after = word.string[: word.start()], word.string[word.end() :]
-    return [before + cased_like(word[0], rest) for rest in _rests_with_tu(word[0].lower(), before, after)]
+    rests = _rests_with_tu(word[0].lower(), before, after)
+    return [_PLURAL_PARTICIPLE.sub("", before + cased_like(word[0], rest)) for rest in rests]
 
 
 def _rests_with_tu(word: str, before: str, after: str) -> list[str]:
@@ -80,6 +83,8 @@ def _rests_with_tu(word: str, before: str, after: str) -> list[str]:
         return f"{particle[:-1]}'{after[1:]}" if elides else particle + after
 
     match word:
+        case _ if word in _OTHER_PERSONS:  # a model that seldom saw tu may put these before it
+            return [_OTHER_PERSONS[word] + after]
         case "vos":
             return ["tes" + after]
         case "votre":
@@ -130,7 +135,8 @@ VOUS = Form(
         r"|(?!(?i:chez|assez|nez|rez|rendez-vous|merguez|laissez-(?:faire|passer))\b|Allez(?:,| !))"
         rf"(?:{SENTENCE_START}\p{{Lu}})?\p{{Ll}}+ez"
         r"|(?<=(?:(?:^|[,.!?:])\W*|\b(?i:tu|vous) )(?i:(?:ne|[mt]e|l[ea]s?|lui|nous|en|y) )*)(?i:faites"
-        r"|dites)|(?:faites|dites)(?=-))\b"
+        r"|dites)|(?:faites|dites)(?=-)"
+        rf"|(?i:{'|'.join(_OTHER_PERSONS)})(?=-tu\b))\b"
     ),
     ("vous", "Vous", "-vous", "-Vous", "votre"),
     ("Sir, can you tell me what you think?", "Monsieur, pouvez-vous me dire ce que vous pensez ?"),
