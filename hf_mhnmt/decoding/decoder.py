@@ -10,12 +10,12 @@ from transformers import PreTrainedModel
 
 from ..portable.batching import Example
 from ..portable.sentence_codec import SentenceCodec
-from ..portable.sentence_decoder import Hypothesis, SentenceDecoder
+from ..portable.sentence_decoder import READ_TOGETHER, Hypothesis, SentenceDecoder
 from .packed_layer import SOURCE
 from .packed_model import PackedModel, by_length, can_pack, packed
 from .revision import check_drafts
 from .search import Found, Search, Task
-from .sentence_states import Known, Rivals, SentenceStates, decoder_inputs, draft_of, source_of
+from .sentence_states import Known, Pair, Rivals, SentenceStates, decoder_inputs, draft_of, source_of
 from .settings import SearchSettings
 
 BEAM_MARGIN = 1.25
@@ -23,6 +23,7 @@ TUNED_BATCH_SIZE = 256
 BATCH_BYTES = 128 * 2**20  # of keys and values, roughly
 ACCELERATOR_BATCH_BYTES = 2 * 2**30
 KEPT_BETWEEN_CHUNKS = 8 * 2**20
+KEPT_TRANSLATIONS = 640  # a chunk's drafts, with some that guidance tried
 WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
 _SECOND_PASS_INPUTS = ("draft_ids", "source_context_ids", "start_ids")
 
@@ -48,6 +49,7 @@ class TunedDecoder(SentenceDecoder):
         super().__init__(model, codec, batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
         self._revisions: dict[object, list[Tokens]] = {}
+        self._lasts: dict[Pair, Tensor] = {}
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
         if model.training or not can_pack(model):
             self.settings = None
@@ -87,14 +89,20 @@ class TunedDecoder(SentenceDecoder):
             yield from super().read(rows)
             return
         model = self.packed
+        # Without context, a translation's states are those that its search had.
+        pairs = [_is_alone(row) and _pair(row, row["labels"]) for row in rows]
+        lasts = {index: self._lasts[pair] for index, pair in enumerate(pairs) if pair and pair in self._lasts}
+        new = [index for index in range(len(rows)) if index not in lasts]
         with torch.autocast(self.model.device.type, enabled=False):
-            pairs = zip(self.states.readings(rows), rows, strict=True)
+            readings = zip(self.states.readings([rows[index] for index in new]), new, strict=True)
             found = model.decoder.read(
-                [r._replace(ids=decoder_inputs(row["labels"], model.config)) for r, row in pairs]
+                [r._replace(ids=decoder_inputs(rows[i]["labels"], model.config)) for r, i in readings]
             )
+        lasts |= {index: states.last[0, rows[index].get("skip", 0) :] for index, states in zip(new, found, strict=True)}
         self.states.trim()
-        for states, row in zip(found, rows, strict=True):
-            yield model.logits(states.last[0, row.get("skip", 0) :]).log_softmax(1)
+        for start in range(0, len(rows), READ_TOGETHER):
+            group = [lasts.pop(index) for index in range(start, min(len(rows), start + READ_TOGETHER))]
+            yield from model.logits(torch.cat(group)).log_softmax(1).split(list(map(len, group)))
 
     def _hypotheses(self, example: Example, found: list[Tokens]) -> list[Hypothesis]:
         if not found:  # its scores were not numbers, as when fp16 overflows
@@ -143,7 +151,7 @@ class TunedDecoder(SentenceDecoder):
             batch, written = [indices[member] for member in group], {}
             for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
                 written[index] = [(each.ids, each.log_probs) for each in found]
-                if drafting and found:
+                if found and _is_alone(examples[index]):
                     self._keep(examples[index], found[0], search)
             yield written
 
@@ -156,8 +164,22 @@ class TunedDecoder(SentenceDecoder):
         return (sum(lengths.values()) * 2 * size + past) * row
 
     def _keep(self, example: Example, draft: Found, search: Search) -> None:
-        assert search.inputs is not None
-        if decoder_inputs(draft.ids, self.packed.config)[0] == search.settings.decoder_start_token_id:
+        if decoder_inputs(draft.ids, self.packed.config)[0] != search.settings.decoder_start_token_id:
+            return
+        pair = _pair(example, draft.ids)
+        if self.guidance:
+            self._lasts[pair] = search.lasts[draft.rows]
+            if len(self._lasts) > KEPT_TRANSLATIONS:
+                del self._lasts[next(iter(self._lasts))]
+        if search.inputs is not None:
             states = self.packed.store(torch.stack([layer[draft.rows] for layer in search.inputs.parts.values()]))
             rivals = Rivals(search.rivals[draft.rows], search.rival_scores[draft.rows])
-            self.states.known[draft_of(example)._replace(target=tuple(draft.ids))] = Known(states, rivals=rivals)
+            self.states.known[pair] = Known(states, rivals=rivals)
+
+
+def _is_alone(example: Example) -> bool:
+    return not any(example.get(name) for name in ("draft_ids", "source_context_ids", "target_context_ids", "skip"))
+
+
+def _pair(example: Example, target: Sequence[int]) -> Pair:
+    return draft_of(example)._replace(target=tuple(target))

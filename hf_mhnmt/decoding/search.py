@@ -38,6 +38,8 @@ class Search:
     margin: A beam whose log-probability falls so far behind its sentence's best is dropped, and so is one
         that ends like a better one.
     keeps_states: Fill `inputs`, `rivals` and `rival_scores`, which have a row for each step of each beam.
+
+    `lasts` has such a row too: the decoder's output.
     """
 
     def __init__(
@@ -66,9 +68,11 @@ class Search:
         bans = self._bans(tasks)
         count = max(self.width, RIVALS)
         seen: list[tuple[Tensor, Tensor]] = []
+        lasts = []
         for step in range(forced.shape[1]):
             scope.advance(beams.sentences, beams.parents)
             states = decoder.run(beams.ids[:, -1], torch.tensor([step], device=self.device), scope, languages)
+            lasts.append(states)
             scores, tokens = best_tokens(self.model, states, beams.ids, count, settings, exact=self.margin is None)
             if self.inputs is not None:
                 seen.append((scores, tokens))
@@ -81,6 +85,7 @@ class Search:
             scores, tokens = torch.where(given < 0, scores, only_first), torch.where(given < 0, tokens, given)
             if not beams.extend(scores, tokens, self.width, self.end_tokens, scope.history):
                 break
+        self.lasts = torch.cat(lasts)
         if seen:
             self.rival_scores, self.rivals = (torch.cat(parts)[:, :RIVALS] for parts in zip(*seen, strict=True))
         return beams.finished
