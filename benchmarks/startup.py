@@ -1,37 +1,56 @@
-"""One short sentence as a whole process, with the models already downloaded: ours against a minimal script.
+"""The command's start-up and peak memory, once the model is cached. Seconds are the processor's, on one thread.
 
-python benchmarks/startup.py
+python benchmarks/startup.py [MODEL] [DOCUMENT]
 """
 
+import os
 import subprocess
 import sys
-import time
+from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 SENTENCE = "The garden is small but sunny."
-MINIMAL = f"""
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
-tokenizer = AutoTokenizer.from_pretrained("google-t5/t5-small")
-model = AutoModelForSeq2SeqLM.from_pretrained("google-t5/t5-small")
-inputs = tokenizer("translate English to German: {SENTENCE}", return_tensors="pt")
-print(tokenizer.decode(model.generate(**inputs, num_beams=4, max_new_tokens=40)[0], skip_special_tokens=True))
+IMPORTS = "import torch; from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, T5ForConditionalGeneration"
+# A child's peak memory starts at its parent's, so a small process stands between the caller and the command.
+WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
 """
-OURS = ["-m", "hf_mhnmt", "translate", "--to", "de"]
-COMMANDS = {
-    "minimal script": ["-c", MINIMAL],
-    "bundled model": OURS,
-    "t5-small": [*OURS, "--model", "google-t5/t5-small"],
-}
 
 
-def seconds(arguments):
-    start = time.perf_counter()
-    subprocess.run([sys.executable, *arguments], input=SENTENCE, text=True, capture_output=True, check=True)
-    return time.perf_counter() - start
+class Usage(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+def usage(*arguments, text=""):
+    command = [sys.executable, "-c", WATCHER, sys.executable, *arguments]
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    done = subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE, env=environment, check=True)
+    seconds, peak = done.stdout.split()
+    return Usage(float(seconds), int(peak))
+
+
+def import_baseline():
+    return usage("-c", IMPORTS)
+
+
+def translation(model_name="bundled:en-de", text=SENTENCE):
+    return usage("-m", "hf_mhnmt", "translate", "--to", "de", "--model", model_name, text=text)
+
+
+def measure(model_name="bundled:en-de", text=None, rounds=3):
+    """The seconds that one sentence takes beyond the imports, and the peak bytes for `text`, or else that sentence."""
+    translation(model_name)  # fills the caches
+    runs = [(translation(model_name), import_baseline()) for _ in range(rounds)]
+    extra = median(ours.seconds - imports.seconds for ours, imports in runs)
+    return extra, translation(model_name, text).peak_bytes if text else max(ours.peak_bytes for ours, _ in runs)
 
 
 if __name__ == "__main__":
-    rounds = [list(map(seconds, COMMANDS.values())) for _ in range(4)][1:]  # the first warms the caches
-    times = list(map(median, zip(*rounds, strict=True)))
-    for name, taken in zip(COMMANDS, times, strict=True):
-        print(f"{name:16}{taken:5.2f} s, {taken / times[0]:.2f} times")
+    document = Path(sys.argv[2]).read_text(encoding="utf-8") if sys.argv[2:] else None
+    extra, peak = measure(*sys.argv[1:2], text=document)
+    print(f"Start-up beyond the imports: {extra:.2f} s\nPeak memory: {peak / 1e9:.2f} GB")
