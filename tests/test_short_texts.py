@@ -10,7 +10,7 @@ import hf_mhnmt
 from hf_mhnmt.documents.parts import Count, Genre, Note
 from hf_mhnmt.documents.splicing import Sentence
 from hf_mhnmt.translation.wishes.short_texts.counts import Counted
-from hf_mhnmt.translation.wishes.short_texts.forms import Label
+from hf_mhnmt.translation.wishes.short_texts.forms import FAILURE_LOST, Label
 from hf_mhnmt.translation.wishes.wish import Steer
 
 
@@ -80,3 +80,10 @@ def test_a_near_match_guides_a_real_models_wording():
     source, memory = "The car is very old.", {"The car is very new.": "Der Wagen ist sehr neu."}
     assert translated(source) == "Das Auto ist sehr alt."
     assert translated(source, memory=memory) == "Der Wagen ist sehr alt."
+
+
+@pytest.mark.parametrize(
+    ("draft", "is_lost"), [("Karte nicht lesen", True), ("Karte kann nicht gelesen werden", False)]
+)
+def test_a_failure_must_not_become_a_command(draft, is_lost):
+    assert (FAILURE_LOST in Label("Can't read card", [Steer()]).faults(draft)) == is_lost

@@ -111,7 +111,12 @@ def _message(message: Message, splitter: Splitter) -> Splice:
     if (target := splitter.recall(message.source)) and (written := message.reuse(target)) is not None:
         source, target = (" ".join(TOKEN.sub("", text).split()) for text in (message.source, target))
         sentence = Sentence(source, message.offset, {}, (), note=message.note, approved=target)
-        return Splice([NewDocument(), sentence], lambda renderings: next(renderings) and written)
+
+        def write(renderings: Iterator[Rendering]) -> str:
+            next(renderings)
+            return written
+
+        return Splice([NewDocument(), sentence], write)
     inner = splice_all(message.parts, splitter)
     return Splice([NewDocument(), *inner.sentences], inner.write)
 

@@ -18,7 +18,7 @@ from ....prose.spans import has_words
 from ...searches import Searches
 from ..memory import ALTERNATIVES, Example, as_example, phrases_for
 from ..wish import Steer, Wish
-from .forms import Label, Short, without_ending
+from .forms import INABILITY, Label, Short, without_ending
 
 LONGEST_LABEL = 8  # words
 LONGEST_ORDER = 2
@@ -32,6 +32,7 @@ class Openings(NamedTuple):
     """What the model reads first, for each kind of text."""
 
     labels: Example
+    failures: Example
     sounds: Example
     orders: Example
     formal_orders: Example
@@ -40,12 +41,14 @@ class Openings(NamedTuple):
 OPENINGS = {
     "de": Openings(
         ("Menu: Print file; Page size;", "Menü: Datei drucken; Seitengröße;"),
+        ("Cannot print invoice.", "Rechnung kann nicht gedruckt werden."),
         ("Sounds: water drips; shouts;", "Geräusche: Wasser tropft; ruft;"),
         ("Come here, hurry up,", "Komm her, beeil dich,"),
         ("Come here, hurry up,", "Kommen Sie her, beeilen Sie sich,"),
     ),
     "fr": Openings(
         ("Menu: Print file; Page size;", "Menu : Imprimer le fichier; Taille de la page;"),
+        ("Cannot print invoice.", "Impossible d'imprimer la facture."),
         ("Sounds: water drips; shouts;", "Bruits : eau goutte; crie;"),
         ("Come here, hurry up,", "Viens ici, dépêche-toi,"),
         ("Come here, hurry up,", "Venez ici, dépêchez-vous,"),
@@ -55,6 +58,7 @@ OPENINGS = {
 _CAPITALISED = regex.compile(r"(?<=[\p{L}\d] )\p{Lu}\p{Ll}+\b")
 _PERSONAL = regex.compile(r"(?i)\b(?:I|me|we|us|you|he|him|she|her|they|please)\b")
 _AUXILIARY = regex.compile(r"(?i)\b(?:is|are|was|were|has|have|had|will|must|do|does|did)(?:n.t)?\b")
+_PARTICLE = regex.compile(r"(?i)\b(?:down|not|out)\b")  # its phrase would be about something else
 _NOTE_WORD = regex.compile(r"(?<![%\p{L}])\p{L}+(?:'\p{L}+)?")
 _NOTE_HEADING = regex.compile(r"(?i)^(?:translators?|i18n|l10n|note)\s*:")
 _CONTROL = regex.compile(r"(?i)(?<![a-z])(?:action|button|command|menu|toolbar|tooltip|verb)")
@@ -130,8 +134,11 @@ class ShortTexts:
             and not capitalised
         ):
             return None  # the model knows its second word only with a capital, as in "New York"
+        if inability := INABILITY.match(text):  # among commands, it would become one
+            usual = Steer((openings.failures,), ((inability[0], "Could not" if "ould" in inability[0] else "Cannot"),))
+            return Label(text, [usual, usual._replace(alternatives=ALTERNATIVES), Steer(alternatives=2)])
         # The user's memory has the say on the words that it knows.
-        unknown = [w for w in _NOTE_WORD.findall(text) if not phrases_for(w, sentence.memories)]
+        unknown = [w for w in _NOTE_WORD.findall(_PARTICLE.sub("", text)) if not phrases_for(w, sentence.memories)]
         phrases = self._phrases("labels", " ".join(unknown))
         # Capitals make the model take words for names, and outside a program they may be names.
         is_title = sentence.note.genre is Genre.MESSAGE or phrases or sentence.memories

@@ -10,6 +10,7 @@ from ..memory import UNUSUAL, Example, misuses
 from ..wish import Steer, Wish
 
 LEAST_LENGTH = 0.8  # of a label's characters: German and French are seldom shorter than English
+FAILURE_LOST = Fault(5, "the translation no longer says that something cannot be done.")
 
 _IMPERATIVE = regex.compile(r"\p{L}+n Sie\b|(?!Assez|Chez|Veuillez)\p{L}+ez\b")
 _PREPOSITION = regex.compile(r"(?i)(?<!unable|failed|how) (?:as|at|by|for|from|in|into|on|to|with) ")
@@ -17,6 +18,8 @@ _TARGET_PREPOSITION = regex.compile(
     r"(?i)\b(?:als|a[mn]|auf|aus|beim?|durch|für|i[mn]s?|mit|nach|über|um|unter|vo[mn]|zu[mr]?"
     r"|à|aux?|avec|comme|d|dans|des?|depuis|du|en|par|pour|sous|sur|vers)\b"
 )
+INABILITY = regex.compile(r"(?i)^(?:can(?:not|['’]t)|could(?: not|n['’]t)|unable to)(?= )")
+_TARGET_INABILITY = regex.compile(r"(?i)k[aoö]nn|möglich|Lage|impossible|incapable|\bp(?:eu|ouv|u\b)")
 _END = regex.compile(r"(?<![\s.,;:…!?])[\s.,;:…!?]*$")
 
 
@@ -66,7 +69,8 @@ class Label(Short):
             len(translation) < LEAST_LENGTH * len(self.source) or translation.count("(") < self.source.count("("),
             _PREPOSITION.search(self.source) and not _TARGET_PREPOSITION.search(translation),
         )
-        return super().faults(translation) + [UNUSUAL for flaw in flaws if flaw]
+        is_command = bool(INABILITY.match(self.source)) and not _TARGET_INABILITY.search(translation)
+        return super().faults(translation) + [UNUSUAL for flaw in flaws if flaw] + [FAILURE_LOST] * is_command
 
 
 def without_ending(text: str) -> str:
