@@ -28,7 +28,7 @@ class Usage(NamedTuple):
 
 def usage(*arguments, text=""):
     command = [sys.executable, "-c", WATCHER, sys.executable, *arguments]
-    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    environment = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}  # pip compiles a package
     done = subprocess.run(command, input=text, text=True, stdout=subprocess.PIPE, env=environment, check=True)
     seconds, peak = done.stdout.split()
     return Usage(float(seconds), int(peak))

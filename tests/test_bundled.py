@@ -21,7 +21,6 @@ from tiny import CORPUS, ROOT
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, pipeline
 
 import hf_mhnmt
-from hf_mhnmt.bundled import assembly
 from hf_mhnmt.bundled.context_weights import read_header
 from hf_mhnmt.cli import main
 from hf_mhnmt.corpora.corpus import Corpus
@@ -90,7 +89,7 @@ def test_the_recipes_read_only_corpora_that_exist_and_may_be_shipped(corpora, tm
 
 def test_the_folder_is_an_ordinary_checkpoint_that_is_assembled_once(monkeypatch):
     folder = hf_mhnmt.bundled_model("en-de-small")
-    monkeypatch.delattr(assembly, "assemble")
+    monkeypatch.delattr("hf_mhnmt.bundled.context_weights.assemble")
     assert hf_mhnmt.bundled_model("en-de-small") == folder
     assert not any(AutoModel.from_pretrained(folder, output_loading_info=True)[1].values())
     assert Path(folder, "README.md").read_text() == (ROOT / "model_cards/multihop-t5-small-en-de.md").read_text()

@@ -113,7 +113,7 @@ def test_a_streamer_receives_the_final_translation(pipe):
 
 def test_other_code_has_a_bundled_folder_of_its_own(tokenizer, monkeypatch, tmp_path):
     model = multihop()
-    monkeypatch.setattr(assembly, "assemble", lambda weights: (model, tokenizer))
+    monkeypatch.setattr("hf_mhnmt.bundled.context_weights.assemble", lambda weights: (model, tokenizer))
     monkeypatch.setattr(assembly, "cache_folder", lambda name: tmp_path)
     earlier = Path(bundled_model("en-fr"), "model.safetensors")
     monkeypatch.setattr(assembly, "_code_digest", lambda: b"a later version")

@@ -2,9 +2,7 @@
 
 import filecmp
 import hashlib
-import json
 import logging
-import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
@@ -13,21 +11,30 @@ from pathlib import Path
 from ..atomic import new_folder
 from ..errors import InputError
 from ..user_cache import cache_folder
-from .context_weights import assemble, read_header
+from .checksums import is_intact, record_checksums
 
 logger = logging.getLogger(__name__)
 
 _HERE = Path(__file__).parent
 _WRITTEN_BY = ("layers", "portable", "prose", "models", "backbones", "bundled", "hub")
 _WEIGHTS = "model.safetensors"
-_CHECKSUMS = ".checksums.json"
-_BLOCK_BYTES = 1 << 18
 _SCHEME = "bundled:"
 _DOWNLOADS = {"google-t5/t5-small": "242 MB", "google-t5/t5-base": "892 MB"}
 
 
 def bundled_pairs() -> list[str]:
     return sorted(path.stem for path in _HERE.glob("*.safetensors"))
+
+
+def check_name(name: str) -> None:
+    """Refuse a name such as `bundled:en-xx`."""
+    if name.startswith(_SCHEME):
+        _require_pair(name.removeprefix(_SCHEME))
+
+
+def _require_pair(pair: str) -> None:
+    if pair not in bundled_pairs():
+        raise InputError(f"There is no bundled model for {pair!r}. There is one for: {', '.join(bundled_pairs())}.")
 
 
 def model_location(name: str) -> str:
@@ -41,32 +48,32 @@ def bundled_model(pair: str) -> str:
     The first call downloads the backbone and assembles the folder. Later calls need no connection, unless they find
     the folder damaged and the backbone is no longer cached.
     """
-    if pair not in bundled_pairs():
-        raise InputError(f"There is no bundled model for {pair!r}. There is one for: {', '.join(bundled_pairs())}.")
+    _require_pair(pair)
     weights = _HERE / f"{pair}.safetensors"
-    backbone = read_header(weights)["backbone"]
     card = weights.with_suffix(".md").read_text(encoding="utf-8")
     # The file's header holds the backbone's checksum, so the name stands for every weight and all code in the folder.
     digest = hashlib.sha256(weights.read_bytes() + card.encode() + _code_digest()).hexdigest()
     folder = cache_folder("bundled") / f"{pair}-{digest[:12]}"
-    if _is_intact(folder):
+    if is_intact(folder):
         return str(folder)
 
+    from .context_weights import assemble, read_header  # these need torch, and finding a folder does not
+
+    backbone = read_header(weights)["backbone"]
     occasion = "again, because its files are damaged" if folder.exists() else "once"
     size = f" ({_DOWNLOADS[backbone]})" if backbone in _DOWNLOADS else ""
     logger.warning(f"Setting up the {pair} model, {occasion}. {backbone}{size} is downloaded unless it is cached.")
     model, tokenizer = assemble(weights)
     model.model_card = card
-    is_damaged = folder.exists() and not _is_intact(folder)  # another process may have made it meanwhile
+    is_damaged = folder.exists() and not is_intact(folder)  # another process may have made it meanwhile
     try:
         with new_folder(folder, replace=is_damaged) as scratch:
             model.save_pretrained(scratch)
             tokenizer.save_pretrained(scratch)
             _share_weights(scratch / _WEIGHTS, folder.parent.glob(f"{pair}-*/{_WEIGHTS}"))
-            checksums = {path.name: _checksum(path) for path in scratch.iterdir()}
-            (scratch / _CHECKSUMS).write_text(json.dumps(checksums), encoding="utf-8")
+            record_checksums(scratch)
     except OSError:
-        if not _is_intact(folder):  # otherwise another process was quicker
+        if not is_intact(folder):  # otherwise another process was quicker
             raise
     return str(folder)
 
@@ -89,21 +96,3 @@ def _share_weights(path: Path, others: Iterable[Path]) -> None:
         if same := next((other for other in others if other != path and filecmp.cmp(other, path, False)), None):
             (link := path.with_suffix(".link")).hardlink_to(same)
             link.replace(path)
-
-
-def _is_intact(folder: Path) -> bool:
-    try:
-        checksums = json.loads((folder / _CHECKSUMS).read_bytes())
-        is_record = isinstance(checksums, dict) and bool(checksums)
-        return is_record and all(_checksum(folder / name) == checksum for name, checksum in checksums.items())
-    except (OSError, ValueError):
-        return False
-
-
-def _checksum(path: Path) -> int:
-    """CRC-32 finds accidents, and is quick enough to run over all the weights at each start."""
-    checksum = 0
-    with path.open("rb") as file:
-        while block := file.read(_BLOCK_BYTES):
-            checksum = zlib.crc32(block, checksum)
-    return checksum

@@ -1,7 +1,10 @@
 """The options that choose and run a model, shared by `translate` and `evaluate`."""
 
 import argparse
+import gc
+import sys
 import warnings
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -60,6 +63,26 @@ def hide_weight_bars() -> None:
     with warnings.catch_warnings(action="ignore"):  # one of the two warns if the environment has decided
         disable_progress_bar()
         enable_progress_bars()
+
+
+def import_models(arguments: argparse.Namespace) -> None:
+    """Refuse what needs no model to be refused, and then import torch and transformers."""
+    from ..bundled import check_name
+    from ..translation.default_models import direction
+
+    if arguments.model:
+        check_name(arguments.model)
+    else:
+        direction(arguments.source, arguments.target)
+    if "transformers" in sys.modules:
+        return
+    # The imports make a million objects that stay. Searching them for garbage, now and at exit, takes over a second.
+    gc.disable()
+    try:
+        import_module("..translation.translator", __package__)
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def options_of(arguments: argparse.Namespace) -> "Options":

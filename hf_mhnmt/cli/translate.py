@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from ..errors import InputError
 from ..outputs import require_replaceable, write_output
 from .file_tasks import STANDARD_STREAM, tasks_of
-from .model_options import add_model_options, open_translator, options_of
+from .model_options import add_model_options, import_models, open_translator, options_of
 
 if TYPE_CHECKING:
     from ..documents.files import SourceFile
@@ -95,6 +95,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _open_files(arguments: argparse.Namespace, glossary: "Glossary | Path | None") -> "FileTranslator":
+    import_models(arguments)
     from ..translation.files import FileTranslator
     from .progress import ProgressBars
 

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
+from ..backbones.pages import one_at_a_time
 from ..layers.language_ids import Languages
 from ..layers.stack import Stack
 from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
@@ -160,7 +161,7 @@ _packed: WeakKeyDictionary[Any, tuple[object, PackedModel]] = WeakKeyDictionary(
 def packed(model: TransformerForConditionalGeneration, int8: bool) -> PackedModel:
     # _version counts changes in place. Writes through .data escape it, so samples and the head's sums are compared.
     weights = list(model.parameters())
-    sample = [weight.flatten()[:: 1 + weight.numel() // 8].float() for weight in weights]
+    sample = [weight.flatten()[:: 1 + weight.numel() // 8].float().clone() for weight in one_at_a_time(weights)]
     values = torch.cat([*sample, model.lm_head.weight.sum(0).float()]).tolist()
     signature = int8, values, [(w.data_ptr(), 0 if w.is_inference() else w._version) for w in weights]
     found = _packed.pop(model, None)

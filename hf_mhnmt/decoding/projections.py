@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import torch
 from torch import Tensor
 
+from ..backbones.pages import release
 from .kernels import Product, product
 
 
@@ -45,4 +46,7 @@ def merged(parts: Sequence[Projection]) -> tuple[Tensor, Tensor | None]:
 
 
 def merged_product(parts: Sequence[Projection], int8: bool) -> Product:
-    return product(*merged(parts), int8=int8)
+    prepared = product(*merged(parts), int8=int8)
+    for part in parts:
+        release(part.linear.weight)
+    return prepared

@@ -5,7 +5,6 @@ import logging
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import RemoteEntryNotFoundError, RepositoryNotFoundError
 
-from ..backbones.loading import download_failure
 from ..bundled import bundled_model, bundled_pairs
 from ..errors import InputError
 from ..languages import base_language
@@ -17,11 +16,17 @@ T5_PAIRS = ("en-de", "en-fr", "en-ro")
 MANY_LANGUAGES = "facebook/m2m100_418M"
 
 
-def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
-    """The bundled model, else the pair's OPUS-MT model, else t5-base if it knows the pair."""
+def direction(src_lang: str | None, tgt_lang: str | None) -> tuple[str, str]:
+    """The two languages that a model is chosen for."""
     source, target = base_language(src_lang or "en"), base_language(tgt_lang or "de")
     if source == target:
         raise InputError(f"The source and target languages are both {source}.")
+    return source, target
+
+
+def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
+    """The bundled model, else the pair's OPUS-MT model, else t5-base if it knows the pair."""
+    source, target = direction(src_lang, tgt_lang)
     pair = f"{source}-{target}"
     if pair in bundled_pairs():
         return bundled_model(pair)
@@ -38,6 +43,8 @@ def default_model(src_lang: str | None, tgt_lang: str | None) -> str:
                 logger.warning(f"There is no bundled model for {pair}. Using {name}{how}.")
                 return name
         except OSError as error:
+            from ..backbones.loading import download_failure
+
             failure = failure or f"{name} cannot be had: {download_failure(error)}"
     cause = failure or f"huggingface.co has no public model {candidates[0]}."
     raise InputError(

@@ -13,6 +13,7 @@ from typing import Any
 from transformers import PreTrainedModel
 
 from .. import __version__
+from ..backbones.pages import one_at_a_time
 from ..portable.batching import Example
 from ..portable.sentence_decoder import Hypothesis, Memo
 from ..user_cache import cache_folder
@@ -101,7 +102,7 @@ def _remove_old_files(folder: Path) -> None:
 
 def _fingerprint(model: PreTrainedModel) -> str:
     weights = (weight.detach().flatten() for weight in model.parameters() if not weight.is_meta)  # not offloaded
-    samples = [weight[:: max(1, len(weight) // SAMPLED_VALUES)].tolist() for weight in weights]
+    samples = [weight[:: max(1, len(weight) // SAMPLED_VALUES)].tolist() for weight in one_at_a_time(weights)]
     return _checksum(f"{__version__}{model.config.to_json_string()}{model.generation_config}{samples}")
 
 
