@@ -8,16 +8,16 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import InputError
 from ..outputs import require_replaceable, write_output
-from .file_tasks import STANDARD_STREAM, tasks_of
+from .file_tasks import STANDARD_STREAM, Task, tasks_of
 from .model_options import add_model_options, import_models, open_translator, options_of
 
 if TYPE_CHECKING:
@@ -28,6 +28,12 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 FORMAT_NAMES = ("text", "lines", "markdown", "mdx", "html", "srt", "vtt", "po")
+
+
+class _Read(NamedTuple):
+    file: "SourceFile"
+    has_prose: bool
+    output: Path | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,11 +60,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..documents.files import fragments_linked_from
     from ..documents.glossary import load_glossary
 
     tasks = tasks_of(arguments)
-    linked = fragments_linked_from((task.source for task in tasks if task.source), arguments.source or "en")
     if arguments.report:
         require_replaceable(arguments.report, arguments.overwrite)
     glossary = arguments.glossary
@@ -66,21 +70,16 @@ def run(arguments: argparse.Namespace) -> int:
         glossary = load_glossary(glossary, arguments.source or "en", arguments.target, arguments.encoding)
 
     files: FileTranslator | None = None  # the model is loaded once, if it is needed
-    refused, statuses = 0, []  # a status for each file that was read
+    statuses = []  # one for each file that was read
     with _stopping_cleanly():
-        for task in tasks:
-            try:
-                file, has_prose = _read(task.source, arguments)
-                if task.output:
-                    require_replaceable(task.output, arguments.overwrite)
-            except InputError as error:
-                logger.error(f"error: {error}")
-                refused += 1
-                continue
-            if files is None and (has_prose or arguments.report):
+        waiting = _readable(tasks, arguments)
+        for read in waiting:
+            if read.has_prose or arguments.report:
                 files = _open_files(arguments, glossary)
-            file = file._replace(linked=linked)
-            statuses.append(_write(file, files if has_prose else None, task.output, len(tasks) > 1, arguments))
+                rest = files.translate((each, each.file) for each in chain([read], waiting))
+                statuses += [_write(each, texts, len(tasks) > 1, arguments) for each, texts in rest]
+            else:
+                statuses.append(_write(read, iter([read.file.content.text]), len(tasks) > 1, arguments))
         if arguments.json and statuses:
             listed = json.JSONEncoder(ensure_ascii=False, indent=2).iterencode(files.sentences if files else [])
             _print(chain(listed, ["\n"]))
@@ -88,6 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
             write_output(arguments.report, [files.report()], arguments.overwrite)
     if files and not any(statuses):  # what could not be written need not be translated again
         files.journal.remove()
+    refused = len(tasks) - len(statuses)
     if len(tasks) > 1 and (failed := refused + sum(map(bool, statuses))):
         logger.error(f"{failed} of {len(tasks)} files were not translated.")
     has_warnings = bool(files and files.warnings)
@@ -101,23 +101,44 @@ def _open_files(arguments: argparse.Namespace, glossary: "Glossary | Path | None
 
     options = options_of(arguments).updated(glossary=glossary, encoding=arguments.encoding)
     options = options.updated(return_sentences=arguments.json)
-    return FileTranslator(open_translator(arguments), options, ProgressBars(), arguments.report is not None)
+    checks_language = not (_knows_source(arguments) or arguments.any_language)  # else that is done before it loads
+    return FileTranslator(open_translator(arguments), options, ProgressBars(), bool(arguments.report), checks_language)
 
 
-def _read(source: Path | None, arguments: argparse.Namespace) -> tuple["SourceFile", bool]:
-    """The file, and whether it has words. One that its reader cannot follow is refused here, before any work."""
-    from ..documents.files import read_file
+def _readable(tasks: list[Task], arguments: argparse.Namespace) -> Iterator[_Read]:
+    """The files as they are asked for. One that is refused gets its message, and is left out."""
+    from ..documents.files import fragments_linked_from
+
+    linked = fragments_linked_from((task.source for task in tasks if task.source), arguments.source or "en")
+    for task in tasks:
+        try:
+            yield _read(task, linked, arguments)
+        except InputError as error:
+            logger.error(f"error: {error}")
+
+
+def _read(task: Task, linked: frozenset[str], arguments: argparse.Namespace) -> _Read:
+    """A file that its reader cannot follow is refused here, before any work."""
+    from ..documents.files import FORMATS, read_file
     from ..documents.identification import require_language
     from ..documents.parts import Conversion
     from ..prose.spans import has_words
 
     language = arguments.source or "en"
-    file = read_file(source or sys.stdin.buffer, arguments.format, arguments.encoding, language)
+    file = read_file(task.source or sys.stdin.buffer, arguments.format, arguments.encoding, language)
     for _ in file.parts(Conversion(language, None)):
         pass
     if _knows_source(arguments) and not arguments.any_language:
         require_language(file, language, arguments.target)
-    return file, has_words(file.content.text)
+    if task.output:
+        require_replaceable(task.output, arguments.overwrite)
+    else:  # standard output is UTF-8, and a page must say so
+        file = file._replace(content=file.content._replace(marked_encoding=None))
+    has_prose = has_words(file.content.text)
+    # Without words it is copied, whether the model has been loaded by then or not.
+    return _Read(
+        file._replace(format=file.format if has_prose else FORMATS["text"], linked=linked), has_prose, task.output
+    )
 
 
 def _knows_source(arguments: argparse.Namespace) -> bool:
@@ -125,18 +146,9 @@ def _knows_source(arguments: argparse.Namespace) -> bool:
     return bool(arguments.source) or not arguments.model or arguments.model.startswith("bundled:en-")
 
 
-def _write(
-    file: "SourceFile",
-    translator: "FileTranslator | None",
-    output: Path | None,
-    is_one_of_many: bool,
-    arguments: argparse.Namespace,
-) -> int:
-    charset = file.content.charset if output else "utf-8"
-    texts = translator.translate(file, charset) if translator else iter([file.content.text])
+def _write(read: _Read, texts: Iterable[str], is_one_of_many: bool, arguments: argparse.Namespace) -> int:
+    file, _, output = read
     try:
-        if translator and not (_knows_source(arguments) or arguments.any_language):
-            translator.require_language(file)
         if output:
             write_output(output, file.content.encode(texts), arguments.overwrite)
         elif arguments.json:

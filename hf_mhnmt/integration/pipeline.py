@@ -80,12 +80,11 @@ class TranslationPipeline(SentencePipeline):
         check_outputs(inputs, outputs)
         for path in outputs:
             require_replaceable(path, overwrite)
-        files = FileTranslator(self.translator, options, Observer(), keeps_records=report is not None)
+        files = FileTranslator(self.translator, options, Observer(), report is not None, not any_language)
         file = read_file(Path(source), options.format, options.encoding, files.job.conversion.source)
-        if not any_language:
-            files.require_language(file)
         with self.device_placement():
-            texts = streamed(files.translate(file, file.content.charset), options.streamer, self.tokenizer)
+            ((_, texts),) = files.translate([(source, file)])
+            texts = streamed(texts, options.streamer, self.tokenizer)
             write_output(Path(output), file.content.encode(texts), overwrite)
         if report:
             write_output(Path(report), [files.report()], overwrite)

@@ -1,12 +1,12 @@
 """Work through documents in chunks, so that memory does not grow with their length."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import tee
-from typing import NamedTuple
+from itertools import chain, tee
+from typing import NamedTuple, TypeVar
 
 from ..documents.files import SourceFile
 from ..documents.glossary import load_glossary
-from ..documents.parts import Conversion, NewDocument, Part
+from ..documents.parts import Conversion, NewDocument
 from ..documents.splicing import Sentence, Splice, Splitter, splices
 from ..languages import single_language
 from ..portable.options import Options
@@ -23,8 +23,22 @@ from .wishes.terms import for_searches, with_terms_glossed
 
 CHUNK_SENTENCES = 512
 CHUNK_BATCHES = 2
+CHARACTERS_AS_SENTENCE = 4000  # so that a chunk of files that are nearly all markup is small too
 
-Documents = Sequence[Sequence[SourceFile]]  # context flows through a document's segments
+T = TypeVar("T")
+
+
+class Document(NamedTuple):
+    """Context flows through its segments."""
+
+    segments: Sequence[SourceFile]
+    sentences: int
+
+    @property
+    def size(self) -> int:
+        """The room that it takes in a chunk."""
+        characters = sum(len(segment.content.text) for segment in self.segments)
+        return max(1, self.sentences, characters // CHARACTERS_AS_SENTENCE)
 
 
 class PartResult(NamedTuple):
@@ -60,10 +74,31 @@ class Job:
         space = "" if target in UNSPACED_LANGUAGES else " "
         self._splitter = Splitter(source, searches.fits, options.split_sentences, glossary, space, memories)
         self._chunk_translator = ChunkTranslator(searches, advisors_for(searches, self.conversion))
+        # A big batch still needs several batches' worth of sentences to sort by length.
+        self._chunk_size = max(CHUNK_SENTENCES, CHUNK_BATCHES * self.decoder.batch_size)
 
-    def results(self, documents: Documents) -> list[list[SegmentResult]]:
+    def document(self, segments: Sequence[SourceFile]) -> Document:
+        """A segment that its reader cannot follow is refused here."""
+        return Document(segments, sum(len(_sentences(each)) for _, each in self._splices(segments)))
+
+    def groups(self, documents: Iterable[tuple[T, Document]]) -> Iterator[list[tuple[T, Document]]]:
+        """Whole documents that share a chunk, or a long one alone. So where one is cut depends on no other."""
+        group: list[tuple[T, Document]] = []
+        room = self._chunk_size
+        for key, document in documents:
+            if group and document.size > room:
+                yield group
+                group, room = [], self._chunk_size
+            group.append((key, document))
+            if (room := room - document.size) <= 0:
+                yield group
+                group, room = [], self._chunk_size
+        if group:
+            yield group
+
+    def results(self, documents: Sequence[Sequence[SourceFile]]) -> list[list[SegmentResult]]:
         parts: list[list[list[SegmentResult]]] = [[[] for _ in document] for document in documents]
-        for part in self.stream(documents):
+        for part in self.stream(list(map(self.document, documents))):
             parts[part.document][part.segment].append(part.result)
         ranks = range(self.decoder.hypothesis_count)
 
@@ -74,26 +109,25 @@ class Job:
 
         return [list(map(joined, document)) for document in parts]
 
-    def stream(self, documents: Documents, charset: str = "utf-8") -> Iterator[PartResult]:
-        """The results as they come. `charset` is what the text will be written in."""
-        conversion = self.conversion._replace(charset=charset)
+    def stream(self, documents: Sequence[Document]) -> Iterator[PartResult]:
+        """The results as they come."""
+        self.observer.begin("translating", sum(document.sentences for document in documents))
+        for group in self.groups(enumerate(documents)):
+            ahead, behind = tee((d, s, each) for d, document in group for s, each in self._splices(document.segments))
+            outcomes = self._outcomes(item for *_, each in ahead for item in each.sentences)
+            for d, s, each in behind:
+                starts_anew = any(isinstance(item, NewDocument) for item in each.sentences)
+                yield PartResult(d, s, starts_anew, self._written(each, [next(outcomes) for _ in _sentences(each)]))
 
-        def spliced() -> Iterator[tuple[int, int, Splice]]:
-            for d, document in enumerate(documents):
-                for s, segment in enumerate(document):
-                    yield from ((d, s, each) for each in splices(_parts(segment, s == 0, conversion), self._splitter))
-
-        self.observer.begin("translating", sum(len(_sentences(each)) for *_, each in spliced()))
-        ahead, behind = tee(spliced())
-        outcomes = self._outcomes(item for *_, each in ahead for item in each.sentences)
-        for d, s, each in behind:
-            starts_anew = any(isinstance(item, NewDocument) for item in each.sentences)
-            yield PartResult(d, s, starts_anew, self._written(each, [next(outcomes) for _ in _sentences(each)]))
+    def _splices(self, segments: Sequence[SourceFile]) -> Iterator[tuple[int, Splice]]:
+        for index, segment in enumerate(segments):
+            parts = segment.parts(self.conversion._replace(charset=segment.content.charset))
+            for each in splices(parts if index else chain([NewDocument()], parts), self._splitter):
+                yield index, each
 
     def _outcomes(self, items: Iterable[Sentence | NewDocument]) -> Iterator[Outcome]:
         passes = 2 if self.options.context and self.decoder.revises else 1
-        # A big batch still needs several batches' worth of sentences to sort by length.
-        for documents in _chunks(items, max(CHUNK_SENTENCES, CHUNK_BATCHES * self.decoder.batch_size)):
+        for documents in _chunks(items, self._chunk_size):
             progress = _ChunkProgress(self.observer, sum(map(len, documents)), passes)
             translated = self._chunk_translator(documents, progress)
             progress.finish()
@@ -113,12 +147,6 @@ class Job:
         if outcome.hypotheses and outcome.hypotheses[rank].text in (text, ""):
             return outcome.hypotheses[rank].ids
         return self.decoder.codec.encode_targets([text])[0]
-
-
-def _parts(segment: SourceFile, is_first: bool, conversion: Conversion) -> Iterator[Part]:
-    if is_first:
-        yield NewDocument()
-    yield from segment.parts(conversion)
 
 
 def _sentences(each: Splice) -> list[Sentence]:

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from transformers import PreTrainedModel
 
 from .. import __version__
 from ..backbones.pages import one_at_a_time
+from ..documents.files import SourceFile
 from ..portable.batching import Example
 from ..portable.sentence_decoder import Hypothesis, Memo
 from ..user_cache import cache_folder
@@ -25,30 +26,42 @@ SAMPLED_VALUES = 256  # of each weight matrix: training moves all of them
 
 
 class Journal:
-    """The searches of the files in hand. Only the user can read it, and it goes when the job is done."""
+    """The searches of the files in hand. Only the user can read it, and it goes when the job is done.
+
+    Each file has a page, named after its text. Files that share batches keep their results on the first one's page,
+    and the pages of the others name it. So a file finds its results again whatever its neighbours are by then.
+    """
 
     def __init__(self, model: PreTrainedModel, target: str | None) -> None:
-        self._job = f"{_fingerprint(model)} {target} "
-        self._paths: list[Path] = []
+        self._job, self._folder = f"{_fingerprint(model)} {target} ", cache_folder("unfinished")
+        self._page: str | None = None
+        self._opened: set[str] = set()
+        self._named: set[str] = set()  # by an earlier run
         self._earlier: dict[str, list[Hypothesis]] = {}
         self._is_writable = True
 
-    def open(self, name: str, text: str) -> None:
-        """Go on to another file, with what an earlier run did of it."""
-        folder = cache_folder("unfinished")
-        if not self._paths:
-            _remove_old_files(folder)
-        path = folder / _checksum(self._job + text)
-        self._earlier = {} if path in self._paths else _read(path)
-        self._paths.append(path)
+    def open(self, files: Sequence[SourceFile]) -> None:
+        """Go on to other files, with what an earlier run did of them."""
+        if not self._opened:
+            _remove_old_files(self._folder)
+        pages = dict.fromkeys(_checksum(self._job + file.content.text) for file in files)
+        self._earlier, new = {}, pages.keys() - self._opened
+        named = {other for page in new for other in self._read(page)}
+        for page in named - new:
+            self._read(page)
+        self._opened |= pages.keys()
+        self._named |= named
+        self._page, *others = pages
+        for page in others:
+            self._write(page, self._page)
         if self._earlier:
-            logger.info(f"{name}: going on from where the last run stopped.")
+            logger.info(f"{files[0].name}: going on from where the last run stopped.")
 
     def remove(self) -> None:
-        for path in self._paths:
+        for page in self._opened | self._named:
             with suppress(OSError):
-                path.unlink()
-        self._paths, self._earlier = [], {}
+                (self._folder / page).unlink()
+        self._page, self._opened, self._named, self._earlier = None, set(), set(), {}
 
     def memo(self, search: Mapping[str, Any]) -> Memo:
         """For a decoder whose results depend on the model, on `search`, and on the example alone."""
@@ -58,13 +71,27 @@ class Journal:
         return self._earlier.get(key)
 
     def add(self, results: Mapping[str, list[Hypothesis]]) -> None:
-        if not (self._paths and self._is_writable):
+        if self._page:
+            self._write(self._page, results)
+
+    def _read(self, page: str) -> set[str]:
+        """Take in its results, and return the pages that it names."""
+        named = set()
+        for entry in _entries(self._folder / page):
+            if isinstance(entry, str):
+                named.add(entry)
+            else:
+                self._earlier |= {key: [Hypothesis(*each) for each in found] for key, found in entry.items()}
+        return named
+
+    def _write(self, page: str, entry: str | Mapping[str, list[Hypothesis]]) -> None:
+        if not self._is_writable:
             return
-        path = self._paths[-1]
+        path = self._folder / page
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            self._folder.mkdir(parents=True, exist_ok=True)
             with open(path, "a", encoding="ascii", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write("\n" + json.dumps(results))
+                file.write("\n" + json.dumps(entry))
         except OSError as error:
             self._is_writable = False
             logger.warning(f"Cannot write to the cache ({error.strerror}). If this run is stopped, it will start anew.")
@@ -84,13 +111,11 @@ class _SearchMemo(Memo):
         return _checksum(f"{self.search}{example}")
 
 
-def _read(path: Path) -> dict[str, list[Hypothesis]]:
-    results: dict[str, list[Hypothesis]] = {}
+def _entries(path: Path) -> Iterator[Any]:
     with suppress(OSError), path.open("rb") as lines:
         for line in lines:
             with suppress(ValueError):  # a line that a kill cut short
-                results |= {key: [Hypothesis(*each) for each in found] for key, found in json.loads(line).items()}
-    return results
+                yield json.loads(line)
 
 
 def _remove_old_files(folder: Path) -> None:
