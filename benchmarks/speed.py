@@ -225,7 +225,7 @@ def main():
     add("--rounds", type=int, default=1, help="of each call; the quickest counts")
     add("--threads", type=int, default=2)
     add("--peer-workers", type=int, nargs="+", help="the quickest counts (default: one, and one for each thread)")
-    add("--peer-batch", type=int, default=16, help="sentences")
+    add("--peer-batch", type=int, default=32, help="sentences")
     add("--processor-time", action="store_true", help="for a busy machine, with --threads 1")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
