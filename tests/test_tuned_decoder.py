@@ -15,7 +15,7 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer, pipeline
 from hf_mhnmt import bundled_model
 from hf_mhnmt.decoding import decoder as tuning
 from hf_mhnmt.decoding import kernels, revision, sentence_states
-from hf_mhnmt.decoding.attending import Lookup
+from hf_mhnmt.decoding.attending import Lookup, Memory
 from hf_mhnmt.decoding.decoder import TunedDecoder
 from hf_mhnmt.decoding.precision import with_precision
 from hf_mhnmt.evaluation.contrastive import candidate_scores
@@ -222,6 +222,24 @@ def test_pruning_goes_from_greedy_search_to_better_translations_whatever_the_bat
     assert written(search(1e-6)) == written(SentenceDecoder(model, Ids(), num_beams=1)(rows))
     assert written(search(3.0)) == written(search(3.0, batch_size=1))
     assert score(search(3.0)) > score(search(1e-6))
+
+
+def test_a_strong_length_penalty_is_honoured_by_the_approximate_search():
+    model = talkative(transformer(**T5_LIKE), ending=1.0)
+    rows = rows_for(model, [0] * 12)
+    found = written(TunedDecoder(model, Ids(), approximate=True, length_penalty=2.0)(rows))
+    assert found == written(SentenceDecoder(model, Ids(), length_penalty=2.0)(rows))
+    assert found != written(TunedDecoder(model, Ids(), approximate=True)(rows))
+
+
+@pytest.mark.parametrize("form", ["plain", "hops"])
+def test_a_batch_of_very_unequal_sentences_is_padded_in_bands_and_gives_the_tokens_of_generate(form):
+    model = talkative(transformer(**T5_LIKE) if form == "plain" else multihop(**LIGHT, **T5_LIKE))
+    lengths = [150, 90, 70, 30, 4, 2]
+    rows = [row | {"input_ids": (row["input_ids"] * n)[:n]} for row, n in zip(rows_for(model), lengths, strict=True)]
+    assert_as_generate(model, rows, num_beams=3, max_new_tokens=8)
+    bands = Memory([torch.ones(1, sum(lengths), 2)], lengths).bands()
+    assert [tuple(band.rows.shape) for band in bands] == [(2, 150), (1, 70), (3, 30)]
 
 
 def test_t5_small_writes_what_transformers_does_and_int8_keeps_rare_names():

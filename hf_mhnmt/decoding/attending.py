@@ -3,9 +3,12 @@
 import warnings
 from collections.abc import Sequence
 from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+
+SHORTEST_BAND = 32  # tokens
 
 
 class Layout:
@@ -21,6 +24,14 @@ class Layout:
         positions = torch.arange(max(1, *lengths), device=device)
         self.real = positions < sizes[:, None]
         self.index = ((sizes.cumsum(0) - sizes + first_row)[:, None] + positions) * self.real
+
+
+class Band(NamedTuple):
+    """Neighbours in a `Memory` that are padded to the same length. `first` is the first of those sentences."""
+
+    first: int
+    rows: Tensor  # [S, L]
+    bias: Tensor
 
 
 class Memory(Layout):
@@ -44,6 +55,20 @@ class Memory(Layout):
 
     def for_layer(self, index: int) -> Tensor:
         return self.states[index if len(self.states) > 1 else 0]
+
+    def bands(self) -> list[Band]:
+        """A new one begins where all the sentences that are left are at most half as long."""
+        longest_left = (self.real * torch.arange(1, self.real.shape[1] + 1, device=self.real.device)).amax(1)
+        widths: dict[int, int] = {}
+        width = 0
+        for sentence, longest in enumerate(longest_left.flip(0).cummax(0).values.flip(0).tolist()):
+            if not widths or (2 * longest <= width and width > SHORTEST_BAND):
+                width = widths[sentence] = longest
+        ends = [*list(widths)[1:], len(self.real)]
+        return [
+            Band(first, self.index[first:end, :width], self.bias[first:end, :width])
+            for (first, width), end in zip(widths.items(), ends, strict=True)
+        ]
 
 
 def attend_padded(
@@ -84,11 +109,11 @@ class Lookup:
     def attend(self, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         """query [R, inner]; keys [rows, inner] in fp32; values [rows, inner]."""
         weights = self._scores(query, keys).view(-1, self.length).softmax(-1).to(values.dtype)
-        output = _weighted_sums(values.view(len(values) * self.heads, -1), self.columns, self.offsets, weights)
-        return output.view(len(query), -1).to(query.dtype)
+        output = _weighted_sums(values.view(-1, query.shape[1] // self.heads), self.columns, self.offsets, weights)
+        return output.view(query.shape).to(query.dtype)
 
     def _scores(self, query: Tensor, keys: Tensor) -> Tensor:
-        query, keys = (rows.float().reshape(len(rows) * self.heads, -1) for rows in (query, keys))
+        query, keys = (rows.float().reshape(-1, query.shape[1] // self.heads) for rows in (query, keys))
         return (self.sampled_scores if query.device.type == "cpu" else self.gathered_scores)(query, keys)
 
     def sampled_scores(self, query: Tensor, keys: Tensor) -> Tensor:
@@ -105,15 +130,15 @@ class Lookup:
 class MemoryLookup(Lookup):
     """A memory's keys never change, so they are stored transposed: a head's scores are then a weighted sum of rows."""
 
-    def __init__(self, memory: Memory, sentences: Tensor, heads: int) -> None:
-        super().__init__(memory.index[sentences], memory.bias[sentences, None], heads)
-        self.sentences = sentences
+    def __init__(self, band: Band, sentences: Tensor, heads: int) -> None:
+        self.sentences = sentences - band.first
+        super().__init__(band.rows[self.sentences], band.bias[self.sentences, None], heads)
         self.features: tuple[Tensor, Tensor] | None = None
 
     @staticmethod
-    def transposed(keys: Tensor, memory: Memory) -> Tensor:
+    def transposed(keys: Tensor, band: Band) -> Tensor:
         """[rows, inner] -> [S, inner, L]"""
-        return nn.functional.embedding(memory.index, keys).transpose(1, 2).contiguous()
+        return nn.functional.embedding(band.rows, keys).transpose(1, 2).contiguous()
 
     def _scores(self, query: Tensor, keys: Tensor) -> Tensor:
         if self.features is None:

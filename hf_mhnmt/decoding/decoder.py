@@ -18,9 +18,9 @@ from .search import Found, Search, Task
 from .sentence_states import Known, Pair, Rivals, SentenceStates, decoder_inputs, draft_of, source_of
 from .settings import SearchSettings
 
-BEAM_MARGIN = 1.25
+BEAM_MARGIN = 1.0
 TUNED_BATCH_SIZE = 256
-BATCH_BYTES = 128 * 2**20  # of keys and values, roughly
+BATCH_BYTES = 224 * 2**20  # of keys and values, roughly
 ACCELERATOR_BATCH_BYTES = 2 * 2**30
 KEPT_BETWEEN_CHUNKS = 8 * 2**20
 KEPT_TRANSLATIONS = 640  # a chunk's drafts, with some that guidance tried
@@ -142,7 +142,7 @@ class TunedDecoder(SentenceDecoder):
     ) -> Iterator[Written]:
         drafting = self.states.are_the_backbones and all(len(task.reading.memories) == 1 for task in tasks.values())
         last_token = settings.forced_eos_token_id if self.stated_limit else self.end_tokens[0]
-        margin = BEAM_MARGIN if self.approximate else None
+        margin = BEAM_MARGIN if self.approximate and settings.allows_pruning else None
         search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states=drafting)
         indices, sizes = list(tasks), [self._bytes(task, settings) for task in tasks.values()]
         for group in by_length(
@@ -157,7 +157,7 @@ class TunedDecoder(SentenceDecoder):
 
     def _bytes(self, task: Task, settings: SearchSettings) -> int:
         lengths = {name: sum(part.shape[1] for part in parts) for name, parts in task.reading.memories.items()}
-        beams = min(3, settings.num_beams) if self.approximate else settings.num_beams
+        beams = min(2, settings.num_beams) if self.approximate and settings.allows_pruning else settings.num_beams
         config = self.packed.config
         row, size = config.decoder_layers * config.d_model, self.packed.storage.itemsize
         past = beams * lengths[SOURCE] * (4 + size * (1 + self.states.are_the_backbones))

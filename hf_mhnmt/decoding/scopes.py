@@ -1,12 +1,16 @@
 """The two ways in which a packed stack runs: on whole sentences at once, and on beams a step at a time."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import pairwise
+
 import torch
 from torch import Tensor
 
 from ..layers.attention import attention_bias
 from ..layers.routing import Route
 from ..layers.stack import Stack
-from .attending import Layout, Lookup, Memory, MemoryLookup, attend_padded
+from .attending import Band, Layout, Lookup, Memory, MemoryLookup, attend_padded
 from .kernels import Product
 
 
@@ -64,8 +68,8 @@ class Table:
 
     def write(self, layer: int, start: int, rows: Tensor, expected: int) -> Tensor:
         """Gives the layer's rows up to the new ones. `expected` is a guess at how many there will be in the end."""
-        part, end = self.parts.get(layer), start + len(rows)
-        if part is None or len(part) < end:
+        part, end = self.parts.get(layer), start + rows.shape[0]
+        if part is None or part.shape[0] < end:
             grown = rows.new_empty(max(2 * end, expected), rows.shape[1], dtype=self.dtype)
             if part is not None:
                 grown[:start] = part[:start]
@@ -85,7 +89,8 @@ class Steps(_Scope):
     ) -> None:
         super().__init__(stack, memories)
         self.keys, self.values, self.inputs, self.expected = keys, values, inputs, expected
-        self.projected: dict[tuple[int, int], tuple[Tensor, Tensor]] = {}
+        self.bands = {name: memory.bands() for name, memory in memories.items()}
+        self.projected: dict[tuple[int, int], tuple[list[Tensor], Tensor]] = {}
         self.start = self.end = 0
 
     def advance(self, sentences: Tensor, parents: Tensor | None) -> None:
@@ -95,7 +100,15 @@ class Steps(_Scope):
         self.history: Tensor = new if parents is None else torch.cat([self.history[parents], new], 1)
         distance = torch.arange(1 - self.history.shape[1], 1, device=sentences.device)[None]
         self.past = Lookup(self.history, self.self_bias(distance, None)[:, :, 0], self.heads)
-        self.lookups = {name: MemoryLookup(memory, sentences, self.heads) for name, memory in self.memories.items()}
+        self.lookups = {name: list(self._lookups(bands)) for name, bands in self.bands.items()}
+
+    def _lookups(self, bands: list[Band]) -> Iterator[tuple[int, slice, MemoryLookup]]:
+        """For each band that still has beams: its number, its rows of this step, and what they attend to."""
+        sentences = self.sentences.tolist()
+        starts = [*(bisect_left(sentences, band.first) for band in bands), len(sentences)]
+        for number, (start, end) in enumerate(pairwise(starts)):
+            if start < end:
+                yield number, slice(start, end), MemoryLookup(bands[number], self.sentences[start:end], self.heads)
 
     def attend_to_self(self, layer: int, inputs: Tensor, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         if self.inputs is not None:
@@ -105,10 +118,12 @@ class Steps(_Scope):
 
     def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor:
         if (name, layer) not in self.projected:
-            memory = self.memories[name]
-            keys, values = keys_and_values(memory.for_layer(layer)).to(self.values.dtype).chunk(2, 1)
-            self.projected[name, layer] = MemoryLookup.transposed(keys, memory), values.contiguous()
-        return self.lookups[name].attend(query, *self.projected[name, layer])
+            keys, values = keys_and_values(self.memories[name].for_layer(layer)).to(self.values.dtype).chunk(2, 1)
+            by_band = [MemoryLookup.transposed(keys, band) for band in self.bands[name]]
+            self.projected[name, layer] = by_band, values.contiguous()
+        by_band, values = self.projected[name, layer]
+        parts = [lookup.attend(query[rows], by_band[number], values) for number, rows, lookup in self.lookups[name]]
+        return parts[0] if len(parts) == 1 else torch.cat(parts)
 
 
 Scope = WholeSentences | Steps

@@ -14,6 +14,8 @@ from .scopes import Steps, Table
 from .settings import SearchSettings
 
 RIVALS = 8
+CERTAIN = -0.1  # the log-probability of a token about which a beam had no real choice
+SETTLED_MARGIN = 0.5  # of the margin
 
 
 class Task(NamedTuple):
@@ -36,7 +38,7 @@ class Search:
     end_tokens: Any of them ends a translation.
     last_token: Forced at a task's limit. None cuts the translation there.
     margin: A beam whose log-probability falls so far behind its sentence's best is dropped, and so is one
-        that ends like a better one.
+        that ends like a better one, or that has found its way again and is still half so far behind.
     keeps_states: Fill `inputs`, `rivals` and `rival_scores`, which have a row for each step of each beam.
 
     `lasts` has such a row too: the decoder's output.
@@ -55,6 +57,7 @@ class Search:
         self.device = model.decoder.device
         self.end_tokens = torch.tensor(end_tokens, device=self.device)
         self.width = settings.num_beams * (1 + len(end_tokens))  # enough to go on with, even if all the others end
+        self.only_first = torch.where(torch.arange(max(self.width, RIVALS), device=self.device) == 0, 0.0, -torch.inf)
         self.keys, self.values = Table(torch.float32), Table(model.storage)
         self.inputs = Table(model.storage) if keeps_states else None
 
@@ -66,29 +69,40 @@ class Search:
         languages, forced = decoder.languages(readings), self._forced(tasks)
         beams = _Beams(tasks, settings, self.device, self.margin)
         bans = self._bans(tasks)
-        count = max(self.width, RIVALS)
         seen: list[tuple[Tensor, Tensor]] = []
         lasts = []
         for step in range(forced.shape[1]):
             scope.advance(beams.sentences, beams.parents)
             states = decoder.run(beams.ids[:, -1], torch.tensor([step], device=self.device), scope, languages)
             lasts.append(states)
-            scores, tokens = best_tokens(self.model, states, beams.ids, count, settings, exact=self.margin is None)
+            given = forced[beams.sentences, step]
+            scores, tokens = self._candidates(states, beams.ids, given)
             if self.inputs is not None:
                 seen.append((scores, tokens))
             if bans:
                 banned, least = (each[beams.sentences, None] for each in bans)
                 is_early = torch.isin(tokens, self.end_tokens) & (step < least)
                 scores = scores.masked_fill(is_early | (tokens[..., None] == banned).any(2), -torch.inf)
-            given = forced[beams.sentences, step, None]
-            only_first = torch.where(torch.arange(count, device=self.device) == 0, 0.0, -torch.inf)
-            scores, tokens = torch.where(given < 0, scores, only_first), torch.where(given < 0, tokens, given)
+            is_free = given[:, None] < 0
+            scores, tokens = scores.where(is_free, self.only_first), tokens.where(is_free, given[:, None])
             if not beams.extend(scores, tokens, self.width, self.end_tokens, scope.history):
                 break
         self.lasts = torch.cat(lasts)
         if seen:
             self.rival_scores, self.rivals = (torch.cat(parts)[:, :RIVALS] for parts in zip(*seen, strict=True))
         return beams.finished
+
+    def _candidates(self, states: Tensor, ids: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
+        """`best_tokens`, but zeros for a beam whose token is given, unless its rivals are to be kept."""
+        count, is_exact, free = len(self.only_first), self.margin is None, (given < 0).nonzero()[:, 0]
+        if self.inputs is not None or len(free) == len(given):
+            return best_tokens(self.model, states, ids, count, self.settings, is_exact)
+        scores, tokens = self.only_first.new_zeros(len(given), count), given.new_zeros(len(given), count)
+        if len(free):
+            scores[free], tokens[free] = best_tokens(
+                self.model, states[free], ids[free], count, self.settings, is_exact
+            )
+        return scores, tokens
 
     def _bans(self, tasks: Sequence[Task]) -> tuple[Tensor, Tensor] | None:
         """The banned tokens [S, k], padded with -1, and the least lengths [S]."""
@@ -137,7 +151,8 @@ class _Beams:
         parents = row_of.gather(1, places // count)
         tokens, scores = tokens[parents, places % count], scores[parents, places % count]
 
-        alive = totals[:, :1] - totals < (torch.inf if self.margin is None else self.margin)
+        behind = totals[:, :1] - totals
+        alive = behind < (torch.inf if self.margin is None else self.margin)
         ends = torch.isin(tokens, end_tokens) | (self.limits <= length)[:, None]
         normalised = totals / length**self.settings.length_penalty
         where = (alive & ends)[:, :most].nonzero(as_tuple=True)
@@ -152,6 +167,8 @@ class _Beams:
             # Beams that have come to the same last two tokens go on alike, so only the better can win.
             endings = torch.stack([self.ids[parents, -1], tokens], 2)
             alive &= ~(endings[:, :, None] == endings[:, None]).all(3).tril(-1).any(2)
+            # One that is sure of its token is past the place where it differs, and seldom catches up after that.
+            alive &= (scores < CERTAIN) | (behind < SETTLED_MARGIN * self.margin)
         ranks = alive.cumsum(1) - 1
         hopeful = (alive & (normalised > self.to_beat[:, None])).any(1, keepdim=True)
         where = (alive & hopeful & (ranks < most)).nonzero(as_tuple=True)

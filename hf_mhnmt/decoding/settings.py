@@ -27,6 +27,11 @@ class SearchSettings:
     no_repeat_ngram_size: int = 0
     banned: tuple[int, ...] = ()
 
+    @property
+    def allows_pruning(self) -> bool:
+        """A stronger length penalty picks translations that are far behind in log-probability."""
+        return 0 <= self.length_penalty <= 1
+
     @classmethod
     def of(cls, generation_config: GenerationConfig, options: dict[str, Any], end_tokens: list[int]) -> Self | None:
         """None if the options ask for something that only `generate()` does, or that it would refuse."""

@@ -68,7 +68,7 @@ class Retrier:
     def _check_meaning(self, cases: list[Case]) -> None:
         """A model may write something fluent that has nothing to do with the source, and do so again when retried.
 
-        The key words of the sentences at risk are translated alone, a word a turn, until one is found in the output.
+        The key words of the sentences at risk are translated alone: the longest first, which clears most of them.
         """
         if not self.vocabulary.has_token_for("-"):  # the words follow a dash, so the answers would be noise
             return
@@ -77,8 +77,10 @@ class Retrier:
             case for case in cases if not case.best.faults and may_have_drifted(case.masked, case.best.hypothesis.text)
         ]
         meanings: dict[str, str] = {}
-        for turn in range(1, MOST_KEY_WORDS + 1):
-            words = (word for case in lost + suspects for word in key_words(case.masked)[:turn] if word not in meanings)
+        for count in (1, MOST_KEY_WORDS):
+            words = (
+                word for case in lost + suspects for word in key_words(case.masked)[:count] if word not in meanings
+            )
             if new := list(dict.fromkeys(words)):
                 examples = self.decoder.codec.source_inputs([f"- {word}" for word in new])
                 found = self.searches.for_words(examples, Observer().advance)
@@ -97,6 +99,8 @@ class Retrier:
     def _is_worth_retrying(self, case: Case) -> bool:
         """Not if it was the user who cut it short, and not for a wish, which has had its own remedies."""
         attempt = case.best
+        if not attempt.faults:
+            return False
         was_cut = "eos_token_id" in self.decoder.options or (
             self.decoder.stated_limit and attempt.hypothesis.unfinished
         )

@@ -28,13 +28,16 @@ class Request:
     steers: list[Steer] = field(default_factory=list)
     draft: list[Hypothesis] = field(default_factory=list)
 
-    def judged(self, hypothesis: Hypothesis, masked: Masked | None = None) -> tuple[Hypothesis, list[Fault]]:
-        """With the wishes' repairs, and the faults that remain. `masked` is another wording that it answers."""
+    def repaired(self, hypothesis: Hypothesis) -> Hypothesis:
         text = hypothesis.text
         for wish in self.wishes:
             text = wish.repaired(text)
-        hypothesis = hypothesis._replace(text=text)
-        return hypothesis, [*faults(masked or self.masked, hypothesis, self.languages), *self.unmet(text)]
+        return hypothesis._replace(text=text)
+
+    def judged(self, hypothesis: Hypothesis, masked: Masked | None = None) -> tuple[Hypothesis, list[Fault]]:
+        """With the wishes' repairs, and the faults that remain. `masked` is another wording that it answers."""
+        hypothesis = self.repaired(hypothesis)
+        return hypothesis, [*faults(masked or self.masked, hypothesis, self.languages), *self.unmet(hypothesis.text)]
 
     def unmet(self, translation: str) -> list[Fault]:
         return [fault for wish in self.wishes for fault in wish.faults(translation)]
@@ -44,11 +47,11 @@ class Request:
 
     def remedies(self, turn: int) -> list[list[Steer]]:
         """Each is a steer for every wish. One that is met keeps the steer that met it."""
-        best, found = self.judged(self.draft[0])
+        best = self.repaired(self.draft[0])
         offered = [wish.remedies(best.text, turn) if any(wish.faults(best.text)) else () for wish in self.wishes]
         remedies = [[new or old for new, old in zip(each, self.steers, strict=True)] for each in zip_longest(*offered)]
         is_misled = not turn and combined(self.steers) != Steer() and any(faults(self.masked, best, self.languages))
-        return remedies + [[Steer()] * len(self.steers)] * is_misled if found else []
+        return remedies + [[Steer()] * len(self.steers)] * is_misled
 
 
 class Steering:
@@ -71,7 +74,7 @@ class Steering:
         for turn in range(MOST_TURNS * (retries and self.can_lead)):
             self._remedy([request for request in requests if request.wishes], turn)
         for request in requests:
-            request.draft[0], _ = request.judged(request.draft[0])
+            request.draft[0] = request.repaired(request.draft[0])
 
     def _remedy(self, requests: Sequence[Request], turn: int) -> None:
         tries = [(index, steers) for index, request in enumerate(requests) for steers in request.remedies(turn)]
@@ -81,7 +84,7 @@ class Steering:
             request = requests[index]
             for each in found:
                 if (weight := request.weight(each)) < request.weight(request.draft[0]):
-                    better[index].setdefault(request.judged(each)[0].text, (weight, each, steers))
+                    better[index].setdefault(request.repaired(each).text, (weight, each, steers))
         lightest = {
             index: [text for text, (weight, *_) in found.items() if weight == min(w for w, *_ in found.values())]
             for index, found in better.items()
