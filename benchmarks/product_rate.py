@@ -6,15 +6,18 @@ The sentences are read from $MHNMT_DATA.
 """
 
 import argparse
+import os
 import time
 from collections import Counter
 from functools import partial
+from itertools import chain, islice
+from pathlib import Path
 from timeit import repeat
 
 import torch
-from speed import first_documents
 from transformers import pipeline
 
+from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.decoding.kernels import product, quantised
 
 ROWS, INPUTS, OUTPUTS = 256, 512, 2048
@@ -61,7 +64,8 @@ def main():
         "our fp32": rate(product(weight), states),
         "our int8": rate(product(weight, int8=True), quantised(states)),
     }
-    sentences = [pair.source for pairs in first_documents("ted/validation", arguments.sentences) for pair in pairs]
+    corpus = Corpus(Path(os.environ["MHNMT_DATA"], "ted/validation.en-de.jsonl.gz"), "en", "de")
+    sentences = [pair.source for pair in islice(chain.from_iterable(corpus.documents()), arguments.sentences)]
     rates["the first pass"], rows = first_pass(f"google-t5/t5-{'small' if arguments.small else 'base'}", sentences)
     for name, operations in rates.items():
         print(f"{name:28}{operations / 1e9:6.0f} billion operations a second")
