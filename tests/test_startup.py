@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 
 from hf_mhnmt.backbones.pages import release
 from hf_mhnmt.bundled import checksums
+from hf_mhnmt.decoding import heap
 from hf_mhnmt.decoding.projections import Projection, merged_product
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="pages are released on Linux only")
@@ -107,3 +108,13 @@ def test_damage_after_a_check_is_noticed_even_with_the_same_size_and_date(checke
         checked.write_bytes(b"wrong")
         os.utime(checked, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert not checksums.is_intact(checked.parent)
+
+
+@pytest.mark.skipif(heap._LIBC is None, reason="only glibc is asked")
+def test_memory_that_is_freed_between_blocks_in_use_goes_back(monkeypatch):
+    monkeypatch.setattr(heap, "_least", 0)
+    kept = [bytearray(b"x") * 2**16 for _ in range(2048)]
+    del kept[::2]
+    before = heap._held_bytes()
+    heap.return_freed_memory()
+    assert before - heap._held_bytes() > 32 * 2**20

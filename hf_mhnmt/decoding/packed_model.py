@@ -14,6 +14,7 @@ from ..layers.language_ids import Languages
 from ..layers.stack import Stack
 from ..models.transformer.modeling_transformer import TransformerForConditionalGeneration
 from .attending import Layout, Memory, can_attend_on
+from .heap import return_freed_memory
 from .kernels import has_fast_int8, quantised
 from .packed_layer import DRAFT, SOURCE, PackedLayer
 from .projections import Pack, Projection, merged_product
@@ -61,6 +62,7 @@ class PackedStack:
 
     def run(self, ids: Tensor, positions: Tensor, scope: WholeSentences | Steps, languages: Languages) -> Tensor:
         """ids [R] and positions [R or 1] -> [R, d]"""
+        return_freed_memory()
         stack, of_rows = self.stack, languages.select(scope.sentences)
         scope.route = stack.route(of_rows)
         states = stack.first_states(self.embeddings(ids)[:, None], positions[:, None], of_rows)[:, 0]
@@ -132,6 +134,7 @@ class PackedModel:
 
     def logits(self, states: Tensor) -> Tensor:
         """[R, d] -> [R, vocabulary]"""
+        return_freed_memory()
         return self.head(self.scaled(states)).float()
 
     def logits_of(self, states: Tensor, tokens: Tensor) -> Tensor:
