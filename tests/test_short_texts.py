@@ -50,7 +50,7 @@ def test_readers_pass_on_what_the_file_says():
 )
 def test_each_plural_form_has_a_count_that_it_serves(one, several, placeholder):
     expected = [placeholder and Count(placeholder, number) for number in (1, 2, 5)]
-    assert [note.count for note in notes(plural(one, several), "po", target="pl")] == expected
+    assert [note.plural for note in notes(plural(one, several), "po", target="pl")] == expected
 
 
 @pytest.mark.parametrize(

@@ -15,15 +15,15 @@ from .packed_layer import SOURCE
 from .packed_model import PackedModel, by_length, can_pack, packed
 from .revision import check_drafts
 from .search import Found, Search, Task
-from .sentence_states import Known, Pair, Rivals, SentenceStates, decoder_inputs, draft_of, source_of
+from .sentence_states import Known, Pair, Rivals, SentenceStates, decoder_inputs, draft_of
 from .settings import SearchSettings
 
 BEAM_MARGIN = 1.0
-TUNED_BATCH_SIZE = 256
-BATCH_BYTES = 224 * 2**20  # of keys and values, roughly
+TUNED_BATCH_SIZE = 128
+BATCH_BYTES = 96 * 2**20  # of keys and values, roughly
 ACCELERATOR_BATCH_BYTES = 2 * 2**30
 KEPT_BETWEEN_CHUNKS = 8 * 2**20
-KEPT_TRANSLATIONS = 640  # a chunk's drafts, with some that guidance tried
+KEPT_TRANSLATIONS = 320  # a chunk's drafts, with some that guidance tried
 WINDOW = 1024  # examples with context that are worked on together; neighbours share their states
 _SECOND_PASS_INPUTS = ("draft_ids", "source_context_ids", "start_ids")
 
@@ -35,6 +35,7 @@ class TunedDecoder(SentenceDecoder):
     """Args:
     int8: Multiply in 8 bits.
     approximate: Drop hopeless beams, and search a draft again only from where its context disputes it.
+    context: A second pass will follow, so a draft's states are worth keeping.
     """
 
     def __init__(
@@ -44,11 +45,12 @@ class TunedDecoder(SentenceDecoder):
         batch_size: int | None = None,
         int8: bool = False,
         approximate: bool = False,
+        context: bool = True,
         **options: Any,
     ) -> None:
         super().__init__(model, codec, batch_size, **options)
         self.int8, self.approximate = int8, approximate and self.hypothesis_count == 1
-        self._revisions: dict[object, list[Tokens]] = {}
+        self.keeps_states = context and self.revises
         self._lasts: dict[Pair, Tensor] = {}
         self.settings = SearchSettings.of(model.generation_config, self.options, self.end_tokens)
         if model.training or not can_pack(model):
@@ -78,7 +80,6 @@ class TunedDecoder(SentenceDecoder):
                 if not any(example.get(name) for example in window for name in _SECOND_PASS_INPUTS):
                     # These are new sentences to draft, so little that is known of the last will be asked for again.
                     self.states.trim(KEPT_BETWEEN_CHUNKS)
-                    self._revisions.clear()
                 for written in self._write(window, self.settings):
                     yield {start + index: self._hypotheses(window[index], own) for index, own in written.items()}
                 self.states.trim()
@@ -115,8 +116,6 @@ class TunedDecoder(SentenceDecoder):
     def _write(self, examples: Sequence[Example], settings: SearchSettings) -> Iterator[Written]:
         readings = self.states.readings(examples)
         verdicts = check_drafts(self.states, examples, readings) if self.approximate else {}
-        # A later round that has the same disputes as an earlier one would come to the same revision.
-        cases = {i: (source_of(examples[i]), draft_of(examples[i]), v.disputes) for i, v in verdicts.items()}
         written: Written = {}
         tasks: dict[int, Task] = {}
         for index, (example, reading) in enumerate(zip(examples, readings, strict=True)):
@@ -124,8 +123,8 @@ class TunedDecoder(SentenceDecoder):
                 start, bans = example.get("start_ids", ()), example.get("banned_ids", ())
                 least = example.get("least_tokens", 0)
                 tasks[index] = Task(reading._replace(ids=start), self._limit(example), 0.0, bans, least)
-            elif not verdict.disputes or cases[index] in self._revisions:
-                written[index] = self._revisions.get(cases[index], [(list(example["draft_ids"]), verdict.log_probs)])
+            elif not verdict.disputes:
+                written[index] = [(list(example["draft_ids"]), verdict.log_probs)]
             else:
                 start = example["draft_ids"][: verdict.agreed]
                 tasks[index] = Task(reading._replace(ids=start), self._limit(example), sum(verdict.log_probs, 0.0))
@@ -134,16 +133,16 @@ class TunedDecoder(SentenceDecoder):
             for index in written.keys() & verdicts.keys():
                 agreed = verdicts[index].log_probs
                 written[index] = [(ids, agreed + log_probs[len(agreed) :]) for ids, log_probs in written[index]]
-                self._revisions[cases[index]] = written[index]
             yield written
 
     def _search(
         self, examples: Sequence[Example], tasks: dict[int, Task], settings: SearchSettings
     ) -> Iterator[Written]:
-        drafting = self.states.are_the_backbones and all(len(task.reading.memories) == 1 for task in tasks.values())
+        is_drafting = all(len(task.reading.memories) == 1 for task in tasks.values())
+        keeps_states = self.keeps_states and self.states.are_the_backbones and is_drafting
         last_token = settings.forced_eos_token_id if self.stated_limit else self.end_tokens[0]
         margin = BEAM_MARGIN if self.approximate and settings.allows_pruning else None
-        search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states=drafting)
+        search = Search(self.packed, settings, self.end_tokens, last_token, margin, keeps_states)
         indices, sizes = list(tasks), [self._bytes(task, settings) for task in tasks.values()]
         for group in by_length(
             sizes, BATCH_BYTES if self.model.device.type == "cpu" else ACCELERATOR_BATCH_BYTES, self.batch_size
@@ -151,7 +150,7 @@ class TunedDecoder(SentenceDecoder):
             batch, written = [indices[member] for member in group], {}
             for index, found in zip(batch, search([tasks[index] for index in batch]), strict=True):
                 written[index] = [(each.ids, each.log_probs) for each in found]
-                if found and _is_alone(examples[index]):
+                if found and self.keeps_states and _is_alone(examples[index]):
                     self._keep(examples[index], found[0], search)
             yield written
 
@@ -160,7 +159,7 @@ class TunedDecoder(SentenceDecoder):
         beams = min(2, settings.num_beams) if self.approximate and settings.allows_pruning else settings.num_beams
         config = self.packed.config
         row, size = config.decoder_layers * config.d_model, self.packed.storage.itemsize
-        past = beams * lengths[SOURCE] * (4 + size * (1 + self.states.are_the_backbones))
+        past = beams * lengths[SOURCE] * (4 + size * (1 + (self.keeps_states and self.states.are_the_backbones)))
         return (sum(lengths.values()) * 2 * size + past) * row
 
     def _keep(self, example: Example, draft: Found, search: Search) -> None:

@@ -24,6 +24,12 @@ def decodes_in_int8(model: PreTrainedModel, precision: str) -> bool:
     return precision == "int8" or is_quicker
 
 
+def decodes_in_bf16(model: PreTrainedModel) -> bool:
+    """Whether that is the default for `model`. A narrow one gains nothing."""
+    is_wide = model.device.type == "cuda" and can_pack(model) and model.config.d_model >= NARROWEST_FOR_INT8
+    return is_wide and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def with_precision(model: PreTrainedModel, precision: str) -> PreTrainedModel:
     """`model` itself if it already fits, and otherwise a converted copy. `auto` keeps the format it was loaded in."""
     if precision not in PRECISIONS:

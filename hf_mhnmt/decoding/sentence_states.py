@@ -13,7 +13,7 @@ from .packed_layer import DRAFT, SOURCE
 from .packed_model import PackedModel, Reading
 from .search import RIVALS
 
-MOST_BYTES = 192 * 2**20
+MOST_BYTES = 96 * 2**20
 
 
 class Pair(NamedTuple):

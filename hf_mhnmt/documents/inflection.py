@@ -61,7 +61,8 @@ def _listed(word: str, language: str) -> frozenset[str]:
 def bases(word: str, language: str) -> frozenset[str]:
     """What `word` may be a form of, in lower case. One that no dictionary has is taken to be regular."""
     word = word.lower()
-    return (_listed(word, language) or {word.removesuffix(each) for each in _ENDINGS.get(language, ())}) - {""} | {word}
+    regular = frozenset(word.removesuffix(each) for each in _ENDINGS.get(language, ()))
+    return (_listed(word, language) or regular) - {""} | {word}
 
 
 def is_form(word: str, of: str, language: str, compounds: bool) -> bool:

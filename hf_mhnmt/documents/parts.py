@@ -76,7 +76,7 @@ class Note(NamedTuple):
     genre: Genre = Genre.PROSE
     context: str = ""
     comment: str = ""
-    count: Count | None = None
+    plural: Count | None = None
 
 
 class Passage(NamedTuple):

@@ -29,6 +29,7 @@ MOST_CHANGED_WORDS = 3  # context puts a few words right, and a sentence that di
 SHORTEST_CONTRACTION = 0.6  # of their letters, that words keep when they become fewer: "an der Bank", "am Ufer"
 MOST_PROPOSALS = 3  # for one sentence
 JOINED_TOKENS = 32  # of earlier source sentences. The nearest is joined however long it is.
+JOINED_BESIDE_HOPS = 64  # tokens in all. A longer reading costs most and adds least, so trained weights do without it.
 
 _CONTEXT_INPUTS = ("draft_ids", "source_context_ids", "target_context_ids", "joined_ids", "joined_labels")
 
@@ -62,7 +63,9 @@ class Scored(NamedTuple):
         return self.score - draft.score - max(0.0, self.alone - draft.alone)
 
 
-def joined_inputs(codec: SentenceCodec, source: str, earlier: Sequence[tuple[str, str]], limit: int) -> dict[str, Any]:
+def joined_inputs(
+    codec: SentenceCodec, source: str, earlier: Sequence[tuple[str, str]], limit: int, has_hops: bool
+) -> dict[str, Any]:
     """The source after the `earlier` sentences, and their translations as the labels that come before its own."""
     sources, targets = [each for each, _ in earlier], [each for _, each in earlier]
     overhead, *lengths = map(len, codec.encode_sources(["", *sources]))
@@ -71,7 +74,7 @@ def joined_inputs(codec: SentenceCodec, source: str, earlier: Sequence[tuple[str
         count += 1
     (ids,) = codec.encode_sources([" ".join([*sources[-count:], source])])
     (labels,) = codec.encode_targets([" ".join(targets[-count:])])
-    fits = len(ids) <= limit and len(labels) <= limit // 2
+    fits = len(ids) <= (min(limit, JOINED_BESIDE_HOPS) if has_hops else limit) and len(labels) <= limit // 2
     return {"joined_ids": ids, "joined_labels": labels} if earlier and fits else {}
 
 

@@ -14,12 +14,9 @@ from .vocabulary import Vocabulary
 
 NUMBER = r"\d+(?:[.,:]\d+)*"
 _GLUED = rf"(?:(?![{UNSPACED}])[\p{{L}}\p{{N}}\p{{M}}])"
-# What is hidden, without and with numbers, in a text where NUL marks what the model cannot read. Whatever touches it
-# goes with it, since the model would not find a stand-in inside a word.
-_HIDDEN = [
-    regex.compile(rf"(?<!{_GLUED})(?={_GLUED}*?{core})(?:{core}|{_GLUED}|[/:.@=_-]+(?={core}))++")
-    for core in (r"\x00", rf"(?:\x00|{NUMBER})")
-]
+# What is hidden, in a text where NUL marks what the model cannot read. Whatever touches it goes with it, since the
+# model would not find a stand-in inside a word.
+_HIDDEN = regex.compile(rf"(?<!{_GLUED})(?={_GLUED}*?\x00)(?:\x00|{_GLUED}|[/:.@=_-]+(?=\x00))++")
 _WORD_START = regex.compile(r"(?<= )\S")
 
 
@@ -29,7 +26,6 @@ class Wording(NamedTuple):
     stand_ins: str = "letters"  # a key of STAND_INS
     tidy: bool = False  # as a full sentence, with no full stop inside it
     as_speech: bool = False  # after a dash, which keeps a model from drifting into text that it knows by heart
-    hides_numbers: bool = False
     drops_literals: bool = False
 
 
@@ -101,14 +97,14 @@ def mask(text: str, literals: Mapping[str, str], vocabulary: Vocabulary, wording
     text = vocabulary.readable(text)
     added = "- " * wording.as_speech, "." * (wording.tidy and text[-1:].isalnum())
     text = added[0] + (_tidied(text, vocabulary) if wording.tidy else text) + added[1]
-    if not (lacking := vocabulary.lacking(text)) and not wording.hides_numbers:
+    if not (lacking := vocabulary.lacking(text)):
         return Masked(text, {}, added=added)
 
     unused = {shape: _unused(names(), text) for shape, names in STAND_INS.items()}
     hidden, ordered, places = {}, [], {}
 
     masked, position = "", 0
-    for match in _HIDDEN[wording.hides_numbers].finditer(text.translate(dict.fromkeys(map(ord, lacking), "\0"))):
+    for match in _HIDDEN.finditer(text.translate(dict.fromkeys(map(ord, lacking), "\0"))):
         original = text[match.start() : match.end()]
         written = TOKEN.sub(lambda token: literals.get(token[0], ""), original)
         # Around a number the model writes "3 Artikel", and around a name "ZXA-Artikel".

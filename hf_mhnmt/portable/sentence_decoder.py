@@ -15,7 +15,8 @@ from .target_tags import is_t5
 
 DEFAULT_BEAMS = 4
 DEFAULT_BATCH_SIZE = 32
-READ_TOGETHER = 8  # rows, whose logits are all held at once
+READ_TOGETHER = 4  # rows, whose logits are all held at once
+GUIDED_TOGETHER = 64  # examples, whose states are all held at once
 NOTED_TOKENS = 16  # at each step of generate(). A token that is less likely counts as the last of them.
 GUIDED_WINDOW = 3  # earlier sentences, for a model that has no window of its own
 
@@ -138,11 +139,13 @@ class SentenceDecoder:
 
     def _guided(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         start = self.options.get("decoder_start_token_id", self.model.generation_config.decoder_start_token_id)
-        for settled in revise(self, examples):
-            yield {
-                index: [self._hypothesis([start, *best.labels], best.log_probs, self._limit(examples[index]))]
-                for index, best in settled.items()
-            }
+        for first in range(0, len(examples), GUIDED_TOGETHER):
+            group = examples[first : first + GUIDED_TOGETHER]
+            for settled in revise(self, group):
+                yield {
+                    first + index: [self._hypothesis([start, *best.labels], best.log_probs, self._limit(group[index]))]
+                    for index, best in settled.items()
+                }
 
     def _batches(self, examples: Sequence[Example]) -> Iterator[dict[int, list[Hypothesis]]]:
         """The hypotheses by example, as they are found."""

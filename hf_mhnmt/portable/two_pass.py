@@ -72,9 +72,9 @@ def context_inputs(
 
     return {
         "draft_ids": [] if draft is None else encode_targets([draft])[0],
-        "source_context_ids": codec.encode_sources([each for each, _ in earlier]),
+        "source_context_ids": [ids[:limit] for ids in codec.encode_sources([each for each, _ in earlier])],
         "target_context_ids": encode_targets([each for _, each in earlier]),
-        **(joined_inputs(codec, source, earlier, limit) if decoder.guidance else {}),
+        **(joined_inputs(codec, source, earlier, limit, decoder.has_hops) if decoder.guidance else {}),
     }
 
 

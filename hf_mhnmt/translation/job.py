@@ -21,7 +21,7 @@ from .wishes.advisors import advisors_for
 from .wishes.memory import load_memory
 from .wishes.terms import for_searches, with_terms_glossed
 
-CHUNK_SENTENCES = 512
+CHUNK_SENTENCES = 256
 CHUNK_BATCHES = 2
 CHARACTERS_AS_SENTENCE = 4000  # so that a chunk of files that are nearly all markup is small too
 

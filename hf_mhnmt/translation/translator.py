@@ -8,7 +8,7 @@ from ..backbones.codec import Codec
 from ..backbones.importer import can_import, import_model
 from ..backbones.t5 import overflows
 from ..decoding.decoder import TunedDecoder
-from ..decoding.precision import decodes_in_int8, with_precision
+from ..decoding.precision import decodes_in_bf16, decodes_in_int8, with_precision
 from ..documents.files import text_segment
 from ..portable.options import Options
 from ..portable.sentence_codec import SentenceCodec
@@ -31,16 +31,19 @@ class Translator(SentenceTranslator):
         """A model of a family that we import is copied into our stack. The object that is passed in does not change.
 
         `precision` is `fp32`, `bf16`, `int8` or `auto`, which is int8 for a model of base width or more on an x86
-        processor, and otherwise the format that the model was loaded in.
+        processor, bf16 for such a model on a GPU that has it, and otherwise its own format.
         """
         model = import_model(model) if can_import(model) else model
         int8 = decodes_in_int8(model, precision)
-        if int8 or (precision == "auto" and overflows(model)):
+        if precision == "auto" and decodes_in_bf16(model):
+            precision = "bf16"
+        elif int8 or (precision == "auto" and overflows(model)):
             precision = "fp32"
         return cls(with_precision(model, precision), tokenizer, int8=int8)
 
     def _decoder_arguments(self, options: Options) -> dict[str, Any]:
-        return {"int8": self.int8, "approximate": self.int8 if options.approximate is None else options.approximate}
+        approximate = self.int8 if options.approximate is None else options.approximate
+        return {"int8": self.int8, "approximate": approximate, "context": options.context}
 
     def translate(
         self, documents: Sequence[Sequence[str]], options: Options, observer: Observer | None = None

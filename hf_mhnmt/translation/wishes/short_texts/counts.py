@@ -29,7 +29,7 @@ def count_advisor(language: str) -> Advisor:
 
 def _counted(sentence: Sentence, masked: Masked, language: str) -> Counted | None:
     """Not if the sentence has that number too, since the two could not be told apart."""
-    if not (count := sentence.note.count) or regex.search(_digits(count.number), masked.text):
+    if not (count := sentence.note.plural) or regex.search(_digits(count.number), masked.text):
         return None
     names = [name for name, original in masked.hidden.items() if sentence.shown(original) == count.placeholder]
     return Counted(names[-1], count.number, language) if names else None
