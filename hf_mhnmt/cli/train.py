@@ -1,4 +1,4 @@
-"""Train a model from a recipe."""
+"""Adapt a model to your own translations, or train one from a recipe."""
 
 import argparse
 import contextlib
@@ -10,7 +10,7 @@ from .model_options import hide_weight_bars
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("recipe", type=Path, metavar="RECIPE.yaml")
+    parser.add_argument("recipe", type=Path, metavar="RECIPE", help="a YAML file, or `adapt` for the one that ships")
     parser.add_argument("overrides", nargs="*", metavar="dotted.key=value", help="such as output_dir=runs/first")
 
 
@@ -23,4 +23,6 @@ def run(arguments: argparse.Namespace) -> None:
 
     hide_weight_bars()
     with contextlib.redirect_stdout(sys.stderr):  # the Trainer prints its progress
-        train(load_recipe(arguments.recipe, arguments.overrides))
+        summary = train(load_recipe(arguments.recipe, arguments.overrides))
+    for line in summary:
+        print(line)

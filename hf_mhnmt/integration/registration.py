@@ -27,6 +27,7 @@ def register(_: ModuleType) -> None:
     _register_translation_task()
     _explain_missing_tokenizers()
     register_post_import_hook(f"{__package__}.trainer:adjust_trainers", "transformers.trainer")
+    register_post_import_hook(f"{__package__}.lora:register_targets", "peft.utils.constants")
     register_post_import_hook(_register_evaluator, "evaluate.evaluator")
 
 

@@ -9,7 +9,7 @@ from transformers import Seq2SeqTrainingArguments
 
 from ..distributed import was_launched
 from ..errors import InputError
-from .recipe import Recipe, refuse_unknown_keys, settings_of
+from .recipe import AdaptationRecipe, Recipe, refuse_unknown_keys, settings_of
 
 CHECKPOINTS = "checkpoints"
 _PLAIN_TYPES = (bool, int, float, int | None, float | None, bool | None)
@@ -39,7 +39,8 @@ def training_arguments(recipe: Any, metric: str, section: str = "training") -> R
         settings = settings | {"bf16": _computes_in_bf16(on_cpu) and not settings.get("fp16")}
     _check_keys(settings, fixed, section)
 
-    validates = bool(recipe.data.validation) and settings.get("eval_strategy") != "no"
+    adapts = isinstance(recipe, AdaptationRecipe)
+    validates = bool(adapts or recipe.data.validation) and settings.get("eval_strategy") != "no"
     stops_early, averages = settings.get("early_stopping_patience"), settings.get("average_checkpoints", 1) > 1
     mistakes = {
         "hub_token would be saved with the run. Use `hf auth login` or $HF_TOKEN": settings.get("hub_token"),
@@ -51,6 +52,7 @@ def training_arguments(recipe: Any, metric: str, section: str = "training") -> R
         ),
         "adapter_strength belongs to a sentence-level stage that has model.config.adapter_rank": (
             "adapter_strength" in settings
+            and not adapts
             and (not recipe.model.adds_adapters or recipe.model.architecture == "multihop")
         ),
         "adapter_strength must be above 0, and at most 1": not 0 < settings.get("adapter_strength", 1) <= 1,

@@ -29,6 +29,7 @@ from .weights import finished_checkpoints
 
 PAPER_FORM = {field.name: field.default for field in dataclasses.fields(MultiHopConfig) if field.name in LIGHT_FORM}
 UNFROZEN_CONTEXT_DROPOUT = 0.2
+ADAPT_HINT = "To adapt it to your own text, use `mhnmt train adapt`."
 
 
 def check_model_settings(recipe: TranslationRecipe) -> None:
@@ -47,11 +48,15 @@ def check_backbone(recipe: TranslationRecipe) -> None:
     """Try the backbone before anything in the output folder is replaced."""
     if (name := recipe.model.backbone) is None:
         return
-    if Path(name).resolve().is_relative_to(recipe.output_dir.resolve()):
-        raise InputError(f"model.backbone {name} is inside output_dir. Train into another folder.")
+    refuse_backbone_in_output(recipe)
     model, tokenizer = initial_model(recipe.sentence_stage(recipe.output_dir) or recipe, name, [])
     for direction in recipe.directions():
         Codec(model.config, tokenizer, *direction)
+
+
+def refuse_backbone_in_output(recipe: TranslationRecipe) -> None:
+    if (name := recipe.model.backbone) and Path(name).resolve().is_relative_to(recipe.output_dir.resolve()):
+        raise InputError(f"model.backbone {name} is inside output_dir. Train into another folder.")
 
 
 def initial_model(
@@ -124,7 +129,7 @@ def _adapted(
     settings = with_context_preset(section.context_preset, section.config | languages)
     is_multihop = isinstance(loaded, MultiHopForConditionalGeneration)
     if is_multihop and section.architecture != "multihop":
-        raise InputError(f"{name} is a multi-hop model, so model.architecture must be multihop.")
+        raise InputError(f"{name} is a multi-hop model, so model.architecture must be multihop. {ADAPT_HINT}")
     if section.architecture == "multihop" and not section.is_frozen:
         settings = {"context_dropout": UNFROZEN_CONTEXT_DROPOUT} | settings
     if section.architecture == "multihop" and not is_multihop:
@@ -142,7 +147,7 @@ def _adapted(
         if model.state_dict().keys() - loaded.state_dict().keys() - model.context_parameters().keys():
             raise InputError(
                 "New gates, routes, adapters and languages belong to the backbone. "
-                "Add sentence_training, or set model.freeze_backbone: false."
+                f"Add sentence_training, or set model.freeze_backbone: false. {ADAPT_HINT}"
             )
         model.freeze_backbone()
     elif section.adds_adapters and section.architecture != "multihop":

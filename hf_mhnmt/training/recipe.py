@@ -277,6 +277,25 @@ class TranslationRecipe(Recipe):
         return self.model_copy(update=changes)
 
 
+class AdaptSection(Section):
+    rank: int = Field(ge=1)
+    held_out: int = Field(ge=1)
+
+
+class AdaptationRecipe(TranslationRecipe):
+    """The model keeps its architecture and settings, and only new adapters are trained."""
+
+    adapt: AdaptSection
+
+    @model_validator(mode="after")
+    def _the_model_is_only_named(self) -> Self:
+        if not self.model.backbone:
+            raise ValueError("name the model to adapt, as in model.backbone=bundled:en-de")
+        if fixed := sorted(self.model.model_fields_set - {"backbone", "attention"}):
+            raise ValueError(f"an adapted model keeps its own settings, so leave model.{fixed[0]} out")
+        return self
+
+
 class TextSection(FileSection):
     path: Annotated[str, AfterValidator(_text_path)]
     encoding: str | None = None

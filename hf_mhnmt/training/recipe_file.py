@@ -12,7 +12,9 @@ from pydantic import ValidationError
 from ..documents.encodings import decode
 from ..errors import InputError
 from ..models.architectures import LANGUAGE_MODELS
-from .recipe import LanguageModelRecipe, TranslationRecipe
+from .recipe import AdaptationRecipe, LanguageModelRecipe, TranslationRecipe
+
+SHIPPED = {Path("adapt"): Path(__file__).parent / "adaptation" / "adapt.yaml"}
 
 
 class _Loader(yaml.SafeLoader):
@@ -31,9 +33,10 @@ _Loader.add_implicit_resolver(
 
 
 def load_recipe(path: Path, overrides: Sequence[str] = ()) -> TranslationRecipe | LanguageModelRecipe:
-    """Read a recipe, apply `dotted.key=value` overrides, and check it."""
+    """Read a recipe, apply `dotted.key=value` overrides, and check it. `adapt` names the one that ships."""
+    file = path if path.is_file() else SHIPPED.get(path, path)
     try:
-        settings = yaml.load(decode(path.read_bytes(), str(path)).text, _Loader)
+        settings = yaml.load(decode(file.read_bytes(), str(path)).text, _Loader)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except yaml.YAMLError as error:
@@ -46,8 +49,9 @@ def load_recipe(path: Path, overrides: Sequence[str] = ()) -> TranslationRecipe 
         _apply(settings, override)
     model = settings.get("model")
     is_language_model = isinstance(model, dict) and str(model.get("architecture")) in LANGUAGE_MODELS
+    translation = AdaptationRecipe if "adapt" in settings else TranslationRecipe
     try:
-        kind = LanguageModelRecipe if is_language_model else TranslationRecipe
+        kind = LanguageModelRecipe if is_language_model else translation
         return kind.model_validate(settings, context={"folder": path.parent})
     except ValidationError as error:
         first = error.errors()[0]

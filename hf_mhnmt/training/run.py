@@ -1,6 +1,7 @@
 """Carry out a recipe, from its data to a model folder."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,12 @@ from transformers import EarlyStoppingCallback, set_seed
 from ..distributed import is_main_process, on_main_process
 from ..hub.card import public_recipe, write_card
 from ..local_paths import file_name
+from .adaptation.task import AdaptationTask
 from .arguments import CHECKPOINTS
 from .language_model_task import LanguageModelTask
 from .output_folder import check_folder, final_files, start_folder
 from .publishing import Publisher
-from .recipe import LanguageModelRecipe, TranslationRecipe
+from .recipe import AdaptationRecipe, LanguageModelRecipe, TranslationRecipe
 from .resuming import PathlessCheckpoints, fit, save_state
 from .task import Task
 from .translation_task import TranslationTask
@@ -21,10 +23,16 @@ from .weights import finished_checkpoints, load_average, whole_model
 
 logger = logging.getLogger(__name__)
 
+_TASKS: dict[type, Callable[[Any], Task]] = {
+    TranslationRecipe: TranslationTask,
+    AdaptationRecipe: AdaptationTask,
+    LanguageModelRecipe: LanguageModelTask,
+}
 
-def train(recipe: TranslationRecipe | LanguageModelRecipe) -> None:
-    """Everything is checked before any work. `recipe.output_dir` receives the final model."""
-    task = TranslationTask(recipe) if isinstance(recipe, TranslationRecipe) else LanguageModelTask(recipe)
+
+def train(recipe: TranslationRecipe | LanguageModelRecipe) -> list[str]:
+    """Everything is checked before any work. `recipe.output_dir` receives the final model. Returns lines to print."""
+    task = _TASKS[type(recipe)](recipe)
     arguments = task.arguments()
     resumes = on_main_process(lambda: check_folder(recipe))
     task.check_inputs(_checkpoints(task) if resumes else [])
@@ -32,6 +40,7 @@ def train(recipe: TranslationRecipe | LanguageModelRecipe) -> None:
     on_main_process(lambda: start_folder(recipe, resumes))
     for stage in task.stages():
         _train_stage(stage)
+    return task.summary() if is_main_process() else []
 
 
 def _train_stage(task: Task) -> None:

@@ -45,6 +45,10 @@ class Task(ABC):
     def save_more(self, model: Any, folder: Path) -> None:  # noqa: B027
         """Write what belongs beside the model and its tokenizer."""
 
+    def summary(self) -> list[str]:
+        """The lines that the command ends with."""
+        return []
+
 
 def by_file_name(sections: Iterable[Any]) -> dict[str, Any]:
     """Files of one name are numbered."""

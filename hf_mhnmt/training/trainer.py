@@ -62,11 +62,14 @@ class _SetEpoch(TrainerCallback):
 
 
 class TranslationTrainer(RecipeTrainer):
-    """Trains on tokenised windows with a `length` column, in batches by tokens, with a pull towards the backbone."""
+    """Trains on tokenised windows with a `length` column, in batches by tokens, with a pull towards the backbone.
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    `with_context=False` says that no row has any context or draft.
+    """
+
+    def __init__(self, *args: Any, with_context: bool = True, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.engine = FrozenEngine() if FrozenEngine.suits(self) else None
+        self.engine = FrozenEngine() if FrozenEngine.suits(self, with_context) else None
         if self.engine:
             self.add_callback(self.engine)
 

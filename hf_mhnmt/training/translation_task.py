@@ -53,6 +53,9 @@ class _Corpora:
     def __getitem__(self, section: CorpusSection) -> Corpus:
         return self.opened[section.files(), self.direction(section)]
 
+    def __setitem__(self, section: CorpusSection, corpus: Corpus) -> None:
+        self.opened[section.files(), self.direction(section)] = corpus
+
     def check(self) -> None:
         self.sizes = {corpus: corpus.check() for corpus in self.opened.values()}
 
@@ -67,6 +70,7 @@ class TranslationTask(Task):
         self.recipe = recipe
         self.backbone = self.base_model = recipe.model.backbone
         self.corpora = corpora or _Corpora(recipe)
+        self.validation = {name: (s, self.corpora[s]) for name, s in by_file_name(recipe.data.validation).items()}
         self.first_stage = recipe.sentence_stage(recipe.output_dir / SENTENCE_MODEL)
         if self.first_stage:
             training_arguments(self.first_stage, self.corpora.metric, "sentence_training")
@@ -153,8 +157,7 @@ class TranslationTask(Task):
     def _validate(self, model: Any, num_beams: int | None, retries: bool = True) -> dict[str, dict[str, Any]]:
         """Scores by corpus, from translating as a user would."""
         system = System(Translator.of(model, self.tokenizer), Options(retries=retries).updated(num_beams=num_beams))
-        sections = by_file_name(self.recipe.data.validation)
-        return {name: evaluate_corpus([system], self.corpora[section]) for name, section in sections.items()}
+        return {name: evaluate_corpus([system], corpus) for name, (_, corpus) in self.validation.items()}
 
     def _mean_scores(self, model: Any, num_beams: int) -> dict[str, float]:
         # A half-trained model fails so many checks that retries would triple the time.

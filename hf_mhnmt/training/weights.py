@@ -10,6 +10,7 @@ import torch
 from safetensors.torch import load_file
 from transformers import AutoModelForSeq2SeqLM
 
+from ..decoding.projections import Projection
 from ..layers.low_rank import AdaptedLinear
 
 
@@ -46,6 +47,15 @@ def load_average(model: torch.nn.Module, checkpoints: Sequence[Path]) -> None:
     missing, _ = model.load_state_dict({name: total / len(checkpoints) for name, total in sums.items()}, strict=False)
     if unsaved := set(missing) - {"lm_head.weight"}:  # a tied head is not saved
         raise OSError(f"The checkpoints in {checkpoints[0].parent} lack {min(unsaved)}, so they cannot be averaged.")
+
+
+@torch.no_grad()
+def merge_adapters(model: torch.nn.Module) -> None:
+    """Move each adapter into its projection's weight. The model can then only be `grown` into one that runs."""
+    for module in list(model.modules()):
+        if isinstance(module, AdaptedLinear):
+            module.weight = torch.nn.Parameter(Projection.of(module).weight_and_bias()[0])
+            del module.adapter
 
 
 @torch.no_grad()

@@ -13,10 +13,10 @@ class FrozenEngine(TrainerCallback):
     """All that the trainer knows of this package."""
 
     @staticmethod
-    def suits(trainer: Trainer) -> bool:
+    def suits(trainer: Trainer, with_context: bool) -> bool:
         is_alone = trainer.accelerator.num_processes == 1 and not (trainer.label_smoother or trainer.compute_loss_func)
         on_cpu = trainer.args.device.type == "cpu" and trainer.model.dtype == torch.float32
-        return is_alone and on_cpu and has_frozen_backbone(trainer.model)
+        return is_alone and on_cpu and has_frozen_backbone(trainer.model, with_context)
 
     def on_train_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
         self.frozen_pass = FrozenPass(kwargs["model"], args.distillation, args.frozen_int8)

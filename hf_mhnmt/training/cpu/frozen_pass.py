@@ -24,12 +24,13 @@ from .loss import Targets, loss_of_rows
 MOST_BYTES = 4 * 2**30
 
 
-def has_frozen_backbone(model: nn.Module) -> bool:
-    """Whether all that trains is context weights that read the backbone's states, or adapters in a sentence model."""
+def has_frozen_backbone(model: nn.Module, with_context: bool = True) -> bool:
+    """Whether all that trains is context weights that read the backbone's states, or adapters on single sentences."""
     config: Any = getattr(model, "config", None)
     if not can_pack(model) or config.routing:
         return False
-    kind = {"backbone": ".context.", None: ".adapter."}.get(getattr(config, "context_memory", None))
+    memory = getattr(config, "context_memory", None) if with_context else None
+    kind = {"backbone": ".context.", None: ".adapter."}.get(memory)
     trained = [name for name, parameter in model.named_parameters() if parameter.requires_grad]
     return kind is not None and all(kind in name for name in trained)
 

@@ -1,0 +1,1 @@
+../../hf_mhnmt/training/adaptation/adapt.yaml
