@@ -8,6 +8,7 @@ Each name is a corpus under $MHNMT_DATA. Parallel text is translated once, and i
 import argparse
 import json
 import os
+import re
 from pathlib import Path
 
 from hf_mhnmt.atomic import write_file
@@ -23,6 +24,11 @@ PASSAGE = 12  # segments
 def sample(items: list, most: int | None) -> list:
     """Evenly spread."""
     return items if not most or most >= len(items) else [items[index * len(items) // most] for index in range(most)]
+
+
+def straightened(documents: list[list[str]]) -> list[list[str]]:
+    """Corpora differ in their quotation marks, and BLEU counts each as a word."""
+    return [[re.sub("[„“”«»]", '"', text) for text in document] for document in documents]
 
 
 def parallel(translator, options, corpus: Corpus, most: int | None, changes: list[dict]) -> str:
@@ -47,10 +53,12 @@ def parallel(translator, options, corpus: Corpus, most: int | None, changes: lis
             drafts[-1].append(text)
     references, language = [[pair.target for pair in pairs] for pairs in documents], corpus.languages[1]
     before, after = (parallel_scores(each, references, language) for each in (drafts, finals))
+    straight = parallel_scores(straightened(finals), straightened(references), language)["bleu"]
     p_value = paired_p_values(finals, drafts, references, language)["bleu"]
     return (
         f"{after['segments']} segments, BLEU {before['bleu']:.2f} -> {after['bleu']:.2f} (p = {p_value:.2f}), "
-        f"chrF {before['chrf']:.2f} -> {after['chrf']:.2f}, {changed} sentences changed"
+        f"chrF {before['chrf']:.2f} -> {after['chrf']:.2f}, {changed} sentences changed, "
+        f"BLEU {straight:.2f} with straight quotation marks on both sides"
     )
 
 

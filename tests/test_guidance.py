@@ -153,3 +153,18 @@ def test_plain_t5_follows_context_alike_in_the_package_and_in_a_checkpoints_own_
     assert in_context == carried.translate_documents(documents) != ours.translate_documents(documents, context=False)
     assert [second.split()[2] for _, second in in_context] == ["sie", "ihn"]
     assert len(ours(" ".join(documents[0]), num_return_sequences=3)) == 3
+
+
+@pytest.mark.parametrize(
+    ("draft", "new", "is_allowed"),
+    [
+        ("Es ist alt.", "Er ist alt.", True),
+        ("Wir saßen an der Bank.", "Wir saßen am Ufer.", True),
+        ("Ich sage, dass Unternehmertum zählt.", "Ich sage, dass es zählt.", False),
+        ("Ich versuche, es zu richten.", "Ich versuche ihn zu richten.", False),
+        ("Es ist sehr alt.", "Es ist alt.", False),
+        ("Es ist alt.", "Es ist sehr alt.", False),
+    ],
+)
+def test_context_replaces_words_and_neither_adds_nor_drops_any(draft, new, is_allowed):
+    assert guidance._replaces_a_few_words(draft, new) == is_allowed

@@ -23,10 +23,11 @@ WEIGHT = 1.0
 MOST_GAIN = 10.0  # of one token from the joined reading, or the mix could favour tokens that neither reading wants
 PLAUSIBLE = -6.0  # only a token that the backbone itself finds so likely, alone or joined, is tried
 DISPUTE = 2.0  # what a token that is ahead of the draft's must have gained on it from context, to be tried
-MOST_LOSS = 6.0  # of log-probability without context: a sentence that loses more says something else
+MOST_LOSS = 4.0  # of log-probability without context: a sentence that loses more says something else
 MARGIN = 1.0  # how far a new sentence must be ahead of the draft
 MOST_CHANGED_WORDS = 3  # context puts a few words right, and a sentence that differs in more is only another wording
 SHORTEST_CONTRACTION = 0.6  # of their letters, that words keep when they become fewer: "an der Bank", "am Ufer"
+LONGEST_PRONOUN = 3  # letters
 MOST_PROPOSALS = 3  # for one sentence
 JOINED_TOKENS = 32  # of earlier source sentences. The nearest is joined however long it is.
 JOINED_BESIDE_HOPS = 64  # tokens in all. A longer reading costs most and adds least, so trained weights do without it.
@@ -145,13 +146,15 @@ class _Revision:
 
 
 def _replaces_a_few_words(draft: str, new: str) -> bool:
-    """Context is no reason to add a word, to leave one out, or to put a pronoun for a phrase, as its readings can."""
+    """Context is no reason to add or drop a word or a comma, or to put a pronoun for a noun, as its readings can."""
     before, after = (re.findall(r"\w+|\S", text.casefold()) for text in (draft, new))
     changes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     edits = [(before[start:end], after[begin:stop]) for kind, start, end, begin, stop in changes if kind != "equal"]
     for old, written in edits:
-        is_contraction = len("".join(written)) >= SHORTEST_CONTRACTION * len("".join(old))
-        if not old or (len(written) < len(old) and not is_contraction):
+        had, has = "".join(old), "".join(written)
+        is_shrunk = len(written) < len(old) and len(has) < SHORTEST_CONTRACTION * len(had)
+        is_pronoun_for_noun = len(has) <= LONGEST_PRONOUN < len(had) / 2
+        if not old or is_shrunk or is_pronoun_for_noun or re.findall(r"[^\w'’-]", had) != re.findall(r"[^\w'’-]", has):
             return False
     return 0 < sum(max(map(len, edit)) for edit in edits) <= MOST_CHANGED_WORDS
 
