@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import yaml
 from huggingface_hub import EvalResult
 
-from ..local_paths import file_name, is_local, without_paths
-from ..models.checkpoint import read_card
+from ..local_paths import without_paths
 from ..portable.sentence_decoder import GUIDED_WINDOW, own_guidance, reads_context
-from .card_text import card_data, dumped, header_of, plain, usage
+from .card_text import card_data, dumped, plain, usage
+from .lineage import Lineage, lineage_of
 
 METRICS = {
     "bleu": "BLEU",
@@ -19,67 +19,104 @@ METRICS = {
     "perplexity": "Perplexity",
     "bits_per_character": "Bits per character",
 }
+_SURE_TITLES = {"bleu": "BLEU", "chrf": "chrF", "loss": "Loss"}  # a user's "accuracy" may be of any kind
 _BACKBONES = {"transformer": "Transformer", "xl": "Transformer-XL", "r_transformer": "R-Transformer"}
 
 
 class DataUse(NamedTuple):
     name: str
-    size: int  # in segments, or in tokens for a language model
+    size: int | None  # in segments, or in tokens for a language model
     hub_name: str | None = None
 
 
 def write_card(
     model: Any,
     name: str,
-    base_model: str | None = None,
+    base_model: str | Lineage | None = None,
     license: str | None = None,
-    data: Sequence[DataUse] = (),
+    data: Sequence[DataUse] | None = (),
     results: Mapping[str, dict[str, Any]] | None = None,
     recipe: str | None = None,
     limits: Sequence[str] = (),
+    tags: Sequence[str] = (),
+    metrics: Mapping[str, str] = METRICS,
 ) -> None:
-    """Give `model` a card. `results` are by validation corpus. The licence defaults to the base model's."""
+    """Give `model` a card. The licence defaults to the base model's.
+
+    Args:
+        data: None if the model was trained on data that nobody recorded.
+        results: By validation corpus. The card shows those that `metrics` has a title for.
+    """
     config, results = model.config, results or {}
-    on_hub = base_model is not None and not is_local(base_model)
-    license = license or (base_model and _license_of(base_model)) or "unknown"
+    base = lineage_of(base_model) if isinstance(base_model, str) else base_model
+    license = license or (base and base.license) or "unknown"
     translates = config.is_encoder_decoder
     task, columns = ("translation", "Corpus | Segments") if translates else ("text-generation", "Text | Tokens")
-    scores = [(corpus, key, found) for corpus, found in results.items() for key in METRICS if key in found]
+    scores = [(corpus, key, found) for corpus, found in results.items() for key in metrics if key in found]
     eval_results = [
         EvalResult(
-            task, corpus, corpus, key, round(found[key], 4), metric_name=METRICS[key], dataset_split="validation"
+            task, corpus, corpus, key, round(found[key], 4), metric_name=metrics[key], dataset_split="validation"
         )
         for corpus, key, found in scores
     ]
     header = card_data(
         config,
         license=license,
-        base_model=base_model if on_hub else None,
-        datasets=sorted({use.hub_name for use in data if use.hub_name}) or None,
+        license_link=base.license_link if base and license == base.license else None,
+        tags=tags,
+        base_model=base and base.hub_models,
+        datasets=sorted({use.hub_name for use in data or () if use.hub_name}) or None,
         model_name=name if eval_results else None,
         eval_results=eval_results or None,
     )
 
-    origin = (
-        f"made from {plain(base_model if on_hub else file_name(base_model))}" if base_model else "trained from scratch"
-    )
+    origin = f"made from {plain(base.name)}" if base else "trained from scratch"
     kind, own_limits = _about_translation(config) if translates else _about_language_model(config)
     summary = f"A {kind}, with {model.num_parameters():,} weights, {origin}."
     sections = [f"# {plain(name)}\n\n{summary} Licence: {plain(license)}.\n", usage(config)]
     if data:
-        rows = "".join(f"| {plain(use.name)} | {use.size:,} |\n" for use in data)
+        rows = "".join(f"| {plain(use.name)} | {'' if use.size is None else f'{use.size:,}'} |\n" for use in data)
         sections.append(f"## Training data\n\n| {columns} |\n|---|---|\n{rows}")
+    elif data is None:
+        sections.append("## Training data\n\nThe data that this model was trained on was not recorded.\n")
     if scores:
-        rows = "".join(_result_row(*score) for score in scores)
+        rows = "".join(_result_row(corpus, key, metrics[key], found) for corpus, key, found in scores)
         sections.append(f"## Results\n\n| Validation data | Metric | Score | Signature |\n|---|---|---|---|\n{rows}")
     else:
         sections.append("## Results\n\nThis model has not been evaluated.\n")
+    if base:
+        sections.append(_inherited_terms(base))
     sections.append("## Limits\n\n" + "".join(f"- {limit}\n" for limit in [*own_limits, *map(plain, limits)]))
     if recipe:
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", recipe))])
         sections.append(f"## Recipe\n\n{fence}yaml\n{recipe}{fence}\n")
     model.model_card = f"---\n{header.to_yaml()}\n---\n\n" + "\n".join(sections)
     model.trained_since_card = False
+
+
+def renew_card(model: Any, **facts: Any) -> bool:
+    """Describe a model that was trained without a recipe. `facts` update the last call's arguments of `write_card`.
+
+    Returns False, and changes nothing, if a recipe or the user has given the model its card.
+    """
+    if model.model_card != model.replaceable_card:
+        return False
+    if model.card_facts is None:
+        base = lineage_of(model.name_or_path, model.model_card) if model.name_or_path else None
+        model.card_facts = {"name": f"A {model.config.card_title}", "base_model": base, "data": None}
+    model.card_facts = model.card_facts | ({"results": {}} if model.trained_since_card else {}) | facts
+    keys = [key for scores in model.card_facts.get("results", {}).values() for key in scores]
+    write_card(model, **model.card_facts, metrics={key: _SURE_TITLES.get(key, key) for key in keys})
+    model.replaceable_card = model.model_card
+    return True
+
+
+def _inherited_terms(base: Lineage) -> str:
+    rows = "".join(f"| {plain(source)} | {plain(license)} |\n" for source, license in base.terms)
+    return (
+        "## Inherited terms\n\nThese weights derive from the models and data below, whose terms may still apply."
+        f"\n\n| Model or data | Licence, as stated |\n|---|---|\n{rows}"
+    )
 
 
 def _about_translation(config: Any) -> tuple[str, list[str]]:
@@ -105,17 +142,12 @@ def _about_language_model(config: Any) -> tuple[str, list[str]]:
     ]
 
 
-def _result_row(corpus: str, metric: str, result: dict[str, Any]) -> str:
+def _result_row(corpus: str, metric: str, title: str, result: dict[str, Any]) -> str:
     signature = result.get("signatures", {}).get(metric, "")
     digits = 3 if metric in ("perplexity", "bits_per_character") else 2
-    return f"| {plain(corpus)} | {METRICS[metric]} | {result[metric]:.{digits}f} | {plain(signature)} |\n"
+    return f"| {plain(corpus)} | {plain(title)} | {result[metric]:.{digits}f} | {plain(signature)} |\n"
 
 
 def public_recipe(recipe: str) -> str:
     """A recipe's YAML with only the last part of each path."""
     return dumped(without_paths(yaml.safe_load(recipe)))
-
-
-def _license_of(name: str) -> str | None:
-    found = header_of(read_card(name) or "").get("license")
-    return found if isinstance(found, str) else None

@@ -25,7 +25,7 @@ def _languages(config: Any, side: str) -> list[str]:
     return [one] if one else list(getattr(config, f"{side}_langs", None) or [])
 
 
-def card_data(config: Any, license: str | None = None, **more: Any) -> ModelCardData:
+def card_data(config: Any, license: str | None = None, tags: Iterable[str] = (), **more: Any) -> ModelCardData:
     if config.is_encoder_decoder:
         task, languages = "translation", _languages(config, "source") + _languages(config, "target")
     else:
@@ -35,7 +35,7 @@ def card_data(config: Any, license: str | None = None, **more: Any) -> ModelCard
         **(license_fields(license) if license else {}),
         library_name="transformers",
         pipeline_tag=task,
-        tags=[task, "hf_mhnmt", config.model_type],
+        tags=[task, "hf_mhnmt", config.model_type, *tags],
         **more,
     )
 

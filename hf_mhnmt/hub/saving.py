@@ -31,6 +31,10 @@ def save_pretrained(model: Any, save_directory: Any, is_main_process: bool = Tru
         return
     for stale in earlier_code - write_code(model, folder):
         stale.unlink()
+    if model.trained_since_card:
+        from .card import renew_card  # which registering the models should not wait for
+
+        renew_card(model)
     if model.model_card or not (folder / CARD_FILE).exists():
         model.save_card(with_private_paths_cut(model.model_card or plain_card(model.config)), folder)
     if push:

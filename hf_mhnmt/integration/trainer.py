@@ -5,14 +5,13 @@ wrapped. The wrapper adjusts a trainer that was given one of our models, and lea
 """
 
 from functools import partial, wraps
-from pathlib import Path
 from typing import Any
 
 from transformers import TrainerCallback
 
 from ..layers.configuration import TransformerConfig
 from ..layers.routing import set_routing_progress
-from ..models.checkpoint import CARD_FILE, PortableCheckpoint
+from .trainer_card import CardKeeper, our_model
 
 
 class RoutingNoise(TrainerCallback):
@@ -33,15 +32,9 @@ def adjust_trainers(module: Any) -> None:
             trainer.add_callback(RoutingNoise)
             if trainer.label_smoother is not None:  # it would replace the model's loss, which holds the gates' budget
                 config.label_smoothing, trainer.label_smoother = trainer.label_smoother.epsilon, None
-        writes_generic_card = type(trainer).create_model_card is module.Trainer.create_model_card
-        if isinstance(trainer.model, PortableCheckpoint) and writes_generic_card:
-            trainer.create_model_card = partial(_keep_card, trainer)
+        if model := our_model(trainer.model):
+            trainer.add_callback(keeper := CardKeeper(model))
+            if model is trainer.model and type(trainer).create_model_card is module.Trainer.create_model_card:
+                trainer.create_model_card = partial(keeper.create_model_card, trainer)
 
     module.Trainer.__init__ = __init__
-
-
-def _keep_card(trainer: Any, *args: Any, **fields: Any) -> None:
-    """`push_to_hub` saves the model and then writes a generic card over ours. Whoever gives its fields wants that."""
-    has_fields = any(args) or any(value for name, value in fields.items() if name != "model_name")
-    if has_fields or not Path(trainer.args.output_dir, CARD_FILE).exists():
-        type(trainer).create_model_card(trainer, *args, **fields)

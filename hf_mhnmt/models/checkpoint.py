@@ -22,12 +22,16 @@ class PortableCheckpoint:
 
     Attributes:
         model_card: The text of the card. It is loaded, saved and pushed with the model.
+        card_facts: What the card was last made from by `renew_card`, which replaces only the `replaceable_card`.
+        replaceable_card: The text that was loaded or renewed, as opposed to one that a recipe or a user gave.
         trained_since_card: Whether the card's results describe other weights, and are left out when it is saved.
     """
 
     config: Any
     training: bool
     model_card: str | None = None
+    replaceable_card: str | None = None
+    card_facts: dict[str, Any] | None = None
     trained_since_card = False
 
     @classmethod
@@ -46,6 +50,7 @@ class PortableCheckpoint:
                 "If you changed its config on purpose, pass ignore_mismatched_sizes=True."
             )
         model.model_card = name and read_card(name, **{key: kwargs[key] for key in _HUB_OPTIONS if key in kwargs})
+        model.replaceable_card = model.model_card
         return (model, report) if wants_report else model
 
     def save_pretrained(self, save_directory: Any, is_main_process: bool = True, **kwargs: Any) -> None:
