@@ -211,6 +211,13 @@ class TransformerConfig(Seq2SeqConfig):
         if self.routing and not (fits or self.routing_on_top):
             raise ValueError("Routing needs attention heads that add up to d_model, or routing_on_top.")
 
+    @property
+    def relative_attention_max_distance(self) -> int:
+        """By this name, transformers' example scripts know a model that takes inputs of any length."""
+        if self.positions != "relative":
+            raise AttributeError("This model has no relative positions.")
+        return self.relative_max_distance
+
     def sublayer_names(self) -> list[str]:
         """From the bottom of the encoder to the top of the decoder."""
         return [

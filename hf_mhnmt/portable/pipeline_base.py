@@ -36,6 +36,8 @@ class SentencePipeline(Pipeline):
     def __init__(self, model: Any, tokenizer: Any = None, task: str = "translation", **keywords: Any) -> None:
         if tokenizer is None:
             raise ValueError("A translation pipeline needs a tokenizer.")
+        if (framework := keywords.pop("framework", None)) not in (None, "pt"):
+            raise ValueError(f'These models run on PyTorch, so framework must be "pt", not {framework!r}.')
         placement = {name: keywords.pop(name) for name in ("device", "binary_output") if name in keywords}
         super().__init__(model, tokenizer, task=task, **placement)
         self.options = Options(*task_languages(task))
