@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from transformers.cache_utils import DynamicLayer, EncoderDecoderCache
 from transformers.modeling_utils import ALL_ATTENTION_FUNCTIONS
+from transformers.utils import is_torchdynamo_exporting
 
 from .configuration import TransformerConfig
 from .low_rank import projection
@@ -94,8 +95,9 @@ class Attention(nn.Module):
     def attend(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> tuple[Tensor, Tensor | None]:
         """[b, h, n or m, head_dim] -> [b, n, h, head_dim], and the weights under eager attention."""
         implementation, dropout = self.config._attn_implementation, self.config.attention_dropout * self.training
-        if implementation == "sdpa" and query.is_cpu and query.dtype == torch.bfloat16 and query.requires_grad:
-            # There the fused kernel's backward pass is up to six times slower than plain products.
+        # The fused kernel's backward pass can be six times slower than products, and ONNX trips on its strides.
+        is_slow = query.is_cpu and query.dtype == torch.bfloat16 and query.requires_grad
+        if implementation == "sdpa" and (is_slow or is_torchdynamo_exporting()):
             return eager_attention_forward(self, query, key, value, bias, self.scaling, dropout)[0], None
         attend = ALL_ATTENTION_FUNCTIONS.get_interface(implementation, eager_attention_forward)
         return attend(self, query, key, value, bias, scaling=self.scaling, dropout=dropout, is_causal=False)

@@ -38,9 +38,9 @@ def read_languages(config: TransformerConfig, inputs: dict[str, Any], like: Tens
             several = isinstance(codes, Sequence) and not isinstance(codes, str)
             found = [_position(config, side, code) for code in (codes if several else [codes])]
         found = torch.as_tensor(found, device=like.device).flatten()
-        if len(found) not in (1, len(like)):
+        if found.shape[0] != like.shape[0] and found.shape[0] != 1:
             raise ValueError(f"There are {len(found)} {side} languages for {len(like)} sentences.")
-        return found.expand(len(like))
+        return found.expand(like.shape[0])
 
     return Languages(ids("source"), ids("target"))
 

@@ -53,7 +53,8 @@ class Positions(nn.Module):
             table = sinusoids(positions + config.position_offset, config.d_model, config.positions)
             return embeddings + table.to(embeddings.dtype)
         if config.positions == "learned":
-            if (length := int(positions.max()) + 1) > config.max_position_embeddings:
+            length = 0 if torch.compiler.is_compiling() else int(positions.max()) + 1
+            if length > config.max_position_embeddings:
                 raise ValueError(f"{length} tokens exceed this model's {config.max_position_embeddings} positions.")
             return embeddings + self.table(positions)
         return embeddings

@@ -12,7 +12,7 @@ from .configuration import TransformerConfig
 class Route(NamedTuple):
     """A batch's way through one stack. Its sentences are grouped by language, so that no matrix is copied for each."""
 
-    matrices: list[Tensor]  # [d, d] for each language in the batch
+    matrices: list[Tensor]  # [d, d] for each language in the batch, or one [b, d, d] for all
     rows: list[Tensor]  # that language's sentences
     restore: Tensor  # [b], from the groups' order back to the batch's
     noise: float
@@ -44,10 +44,12 @@ class LanguageTable(nn.Module):
 
     def forward(self, languages: Tensor) -> Route:
         """languages [b]"""
+        noise = self.final_noise * min(self.progress, 1.0)
+        if torch.compiler.is_compiling():  # a graph cannot depend on which languages there are
+            return Route([self.weight[languages]], [], languages, noise)
         present, counts = languages.unique(return_counts=True)
         order = languages.argsort(stable=True)
         matrices = list(self.weight[present].unbind())
-        noise = self.final_noise * min(self.progress, 1.0)
         return Route(matrices, list(order.split(counts.tolist())), order.argsort(), noise)
 
 

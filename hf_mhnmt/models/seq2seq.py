@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor, nn
 from transformers.modeling_outputs import BaseModelOutput
-from transformers.utils import can_return_tuple
+from transformers.utils import can_return_tuple, is_torchdynamo_exporting
 
 from ..layers.loss import shift_right, translation_loss
 from ..layers.outputs import StackOutput, TranslationOutput, accepts_past_key_values, requested
@@ -80,7 +80,8 @@ class Seq2SeqModel(PortableCheckpoint):
         elif any(kwargs.get(name) is not None for name in self.context_inputs):
             raise ValueError("With encoder_outputs, give the context and the draft to model.encode().")
         encoded = BaseModelOutput(*encoder_outputs) if isinstance(encoder_outputs, tuple) else encoder_outputs
-        use_cache = self.config.use_cache and not self.training if use_cache is None else use_cache
+        if use_cache is None:  # an exported graph can return only tensors
+            use_cache = self.config.use_cache and not self.training and not is_torchdynamo_exporting()
         decoded = self.decode(
             decoder_inputs_embeds, decoder_attention_mask, encoded, attention_mask, cache, use_cache, kwargs
         )

@@ -17,12 +17,25 @@ from .length_groups import length_groups
 class Sentences(NamedTuple):
     ids: Tensor  # [b, K, L], oldest sentence first
     mask: Tensor  # [b, K, L] boolean; a missing sentence is all False
+    embeddings: Tensor | None = None  # [b, K, L, d], read in place of the ids
+
+    def select(self, rows: Tensor | None) -> "Sentences":
+        """Some of the b * K sentences in one dimension, without the padding that all of them end in. None is all."""
+        parts = [part.flatten(0, 1) for part in self if part is not None]
+        if rows is None:
+            return Sentences(*parts)
+        places = torch.arange(1, self.mask.shape[-1] + 1, device=rows.device)
+        length = int((parts[1][rows] * places).max().clamp(min=1))
+        return Sentences(*(part[rows, :length] for part in parts))
+
+    def embedded(self, embed: Callable[[Tensor], Tensor]) -> Tensor:
+        return embed(self.ids) if self.embeddings is None else self.embeddings
 
     def filled(self, other: "Sentences | None", slots: int) -> "Sentences | None":
         """`other`, or an empty batch like this one, with missing sentences put first until there are `slots`."""
         if not slots:
             return None
-        ids, mask = other or (self.ids[:, :0, :1], self.mask[:, :0, :1])
+        ids, mask = other[:2] if other else (self.ids[:, :0, :1], self.mask[:, :0, :1])
         padding = (0, 0, slots - ids.shape[1], 0)
         return Sentences(nn.functional.pad(ids, padding), nn.functional.pad(mask, padding))
 
@@ -67,9 +80,9 @@ class SentenceEncoders(nn.Module):
         languages: Languages | None,
     ) -> tuple[Memory | None, Memory | None]:
         def encode(stack: Stack, embed: Callable[[Tensor], Tensor], sentences: Sentences) -> Memory | None:
-            def run(rows: Tensor) -> list[Tensor]:
-                ids, mask = _select(sentences, rows)
-                return [stack.trace(embed(ids), mask).last[:, None]]
+            def run(rows: Tensor | None) -> list[Tensor]:
+                chosen = sentences.select(rows)
+                return [stack.trace(chosen.embedded(embed), chosen.mask).last[:, None]]
 
             return _fill(run, sentences.mask.any(-1), [sentences], lockstep)[0]
 
@@ -94,16 +107,17 @@ class BackboneStates(nn.Module):
         if sources is None or (targets is not None and targets.ids.shape[1] != sources.ids.shape[1]):
             raise ValueError('With context_memory="backbone", each target context sentence needs its source sentence.')
         present = sources.mask.any(-1)
+        owners = torch.arange(present.shape[0], device=present.device)[:, None].expand_as(present).flatten()
 
-        def run(rows: Tensor) -> list[Tensor]:
-            source_ids, source_mask = _select(sources, rows)
-            theirs = languages and languages.select(rows // present.shape[1])
-            traces = [model.encoder.trace(model.encoder.embed_tokens(source_ids), source_mask, languages=theirs)]
+        def run(rows: Tensor | None) -> list[Tensor]:
+            source = sources.select(rows)
+            theirs = languages and languages.select(owners if rows is None else owners[rows])
+            traces = [model.encoder.trace(source.embedded(model.encoder.embed_tokens), source.mask, languages=theirs)]
             if targets is not None:
-                ids, mask = _select(targets, rows)
+                ids, mask, _ = targets.select(rows)
                 inputs = shift_right(ids.masked_fill(~mask, model.config.pad_token_id), model.config)
                 embedded = model.embed_target(inputs)
-                traces.append(model.decoder.trace(embedded, mask, traces[0].last, source_mask, languages=theirs))
+                traces.append(model.decoder.trace(embedded, mask, traces[0].last, source.mask, languages=theirs))
             return [_attention_inputs(trace) for trace in traces[0 if read_source else 1 :]]
 
         wanted = ([sources] if read_source else []) + ([targets] if targets else [])
@@ -115,26 +129,25 @@ def _attention_inputs(trace: Trace) -> Tensor:
     return torch.stack([layer.attention_input.to(trace.first.device) for layer in trace.layers], 1)
 
 
-def _select(sentences: Sentences, rows: Tensor) -> tuple[Tensor, Tensor]:
-    """Some of the b * K sentences, without the padding that all of them end in."""
-    ids, mask = sentences.ids.flatten(0, 1)[rows], sentences.mask.flatten(0, 1)[rows]
-    length = int((mask * torch.arange(1, mask.shape[1] + 1, device=mask.device)).max().clamp(min=1))
-    return ids[:, :length], mask[:, :length]
-
-
 def _fill(
-    run: Callable[[Tensor], list[Tensor]], present: Tensor, sides: list[Sentences], lockstep: bool
+    run: Callable[[Tensor | None], list[Tensor]], present: Tensor, sides: list[Sentences], lockstep: bool
 ) -> list[Memory | None]:
     """Call `run` on the sentences that are `present` [b, K]. It gives each side as [rows, layers, length, d].
 
-    In `lockstep` it is called exactly once, on all sentences.
+    In `lockstep`, and in a graph, whose steps cannot depend on the data, it is called exactly once, on all sentences.
     """
-    rows = (present | lockstep).flatten().nonzero()[:, 0]
+
+    def memory(side: Sentences, states: Tensor) -> Memory:
+        return Memory(states.unflatten(0, present.shape).transpose(1, 2), side.mask & present[..., None])
+
+    if lockstep or torch.compiler.is_compiling():
+        return [memory(side, states) for side, states in zip(sides, run(None), strict=True)]
+    rows = present.flatten().nonzero()[:, 0]
     if not len(rows):
         return [None] * len(sides)
     # A window's sentences differ too much to pad to one length.
     lengths = sides[-1].mask.flatten(0, 1)[rows].sum(-1)
-    groups = [rows] if lockstep else [rows[group] for group in length_groups(lengths)]
+    groups = [rows[group] for group in length_groups(lengths)]
     results = [run(group) for group in groups]
     memories: list[Memory | None] = []
     for side, parts in zip(sides, zip(*results, strict=True), strict=True):
@@ -142,5 +155,5 @@ def _fill(
         states = parts[0].new_zeros(present.numel(), layers, side.mask.shape[-1], width)
         for group, part in zip(groups, parts, strict=True):
             states[group, :, : part.shape[2]] = part
-        memories.append(Memory(states.unflatten(0, present.shape).transpose(1, 2), side.mask & present[..., None]))
+        memories.append(memory(side, states))
     return memories

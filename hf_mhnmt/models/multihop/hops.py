@@ -50,7 +50,7 @@ class MemoryAttention(nn.Module):
         attention, padding = self.attn or host.self_attn, padding_bias(mask, query.dtype)
         updates = None if self.updates is None else self.updates.__getitem__
         bias = padding if bias is None else padding + (bias * mask)[:, None, None]
-        if self.training and cache is None and memory.is_cpu:
+        if self.training and cache is None and memory.is_cpu and not torch.compiler.is_compiling():
             # A batch is of one length, but its context is not, and on a CPU the padding costs more than extra calls.
             return attend_by_length(lambda *group: attention(*group, updates=updates)[0], query, bias, memory, mask)
         return attention(query, bias, memory, cache, slot, updates)[0]
@@ -160,7 +160,7 @@ class ContextReader(nn.Module):
             memory, mask, bias = named[name]
             return module(states, memory, mask, host, cache, self._slot(host, name), bias)
 
-        sequences = states.reshape(len(some.mask), -1, states.shape[-1])
+        sequences = states.reshape(some.mask.shape[0], -1, states.shape[-1])
         return self.run(sequences, named, hop, partial(self._words_then_sentences, named, host, cache)).view_as(states)
 
     def _named(self, memories: Memories, layer: int) -> dict[int, Keys]:

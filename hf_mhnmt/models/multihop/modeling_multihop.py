@@ -69,7 +69,7 @@ class MultiHopModel(TransformerModel):
         config = self.config
         sources = self._sentences(source_context_ids, source_context_mask, config.window)
         targets = self._sentences(target_context_ids, target_context_mask, config.window * config.target_hops)
-        source = self._sentence(input_ids, attention_mask)
+        source = self._source(input_ids, attention_mask, inputs_embeds)
         draft = self._sentence(draft_ids, draft_mask) if config.draft_attention else None
         if lockstep := source is not None and self._in_lockstep():
             assert source is not None
@@ -77,7 +77,7 @@ class MultiHopModel(TransformerModel):
             targets = source.filled(targets, config.window * config.target_hops)
             draft = source.filled(draft, int(config.draft_attention))
         if self.training and config.context_dropout and source is not None:
-            kept = torch.rand(len(source.ids), 1, 1, device=source.ids.device) >= config.context_dropout
+            kept = torch.rand(source.ids.shape[0], 1, 1, device=source.ids.device) >= config.context_dropout
             sources, targets, draft = (s and Sentences(s.ids, s.mask & kept) for s in (sources, targets, draft))
 
         def memories(sources: Sentences | None, targets: Sentences | None, read_source: bool) -> list[Memory | None]:
@@ -101,10 +101,18 @@ class MultiHopModel(TransformerModel):
         if ids.ndim != 3:
             raise ValueError(f"Context ids must be [batch, sentences, length], not {list(ids.shape)}.")
         mask = ids != self.config.pad_token_id if mask is None else mask.bool()
+        if torch.compiler.is_compiling():  # one graph then serves any number of sentences
+            ids, mask = (torch.nn.functional.pad(part, (0, 0, window, 0)) for part in (ids, mask))
         return Sentences(ids[:, -window:], mask[:, -window:])
 
     def _sentence(self, ids: Tensor | None, mask: Tensor | None) -> Sentences | None:
         return None if ids is None else self._sentences(ids[:, None], None if mask is None else mask[:, None], 1)
+
+    def _source(self, ids: Tensor | None, mask: Tensor | None, embeddings: Tensor | None) -> Sentences | None:
+        if embeddings is None:
+            return self._sentence(ids, mask)
+        real = torch.ones_like(embeddings[..., 0], dtype=torch.bool) if mask is None else mask.bool()
+        return Sentences(real.long()[:, None], real[:, None], embeddings[:, None])
 
     def _in_lockstep(self) -> bool:
         """Whether other processes wait on this one's layers and gradients, so that it may skip none of them."""
