@@ -9,7 +9,7 @@ import hf_mhnmt
 
 
 def main() -> None:
-    path = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("moving_day.txt")
+    path = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("context.txt")
     document = path.read_text(encoding="utf-8")
 
     logging.set_verbosity_error()

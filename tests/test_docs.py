@@ -51,12 +51,19 @@ def test_the_readme(tmp_path):
                     shell(line, tmp_path, os.environ)
 
 
-def test_the_demo_shows_a_difference():
+def test_the_demo_puts_a_sense_a_gender_and_a_pronoun_right_in_each_language():
     in_own_venv = Path(sys.prefix) == ROOT / ".venv" and (ROOT / ".venv/installed").exists()
     output = run(
         ["make", "--old-file=setup", "demo"] if in_own_venv else [sys.executable, "examples/demo.py"], ROOT, os.environ
     )
-    assert output.count("without context:") == output.count("with context:") > output.count("(the same)")
+    before, after = (" ".join(re.findall(f"^{kind} context:(.*)", output, re.M)) for kind in ("without", "with"))
+    sense, gender, pronoun = (
+        ("Platz|Spielfeld", "terrain|court"),
+        ("Die Direktorin", "La directrice"),
+        ("Er ist", "Elle est très"),
+    )
+    for right in (*sense, *gender, *pronoun):
+        assert re.search(right, after) and not re.search(right, before)
 
 
 @pytest.mark.parametrize("way", ["wheel", "git"])
