@@ -1,13 +1,21 @@
-"""Share work among the processes of `torchrun` or `accelerate launch`. With one process these do the plain thing."""
+"""Share work among the processes of `torchrun` or `accelerate launch`. With one process these do the plain thing.
+
+torch is imported only where it is needed, so that a command can refuse its input at once.
+"""
 
 import os
+import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
-
-import torch
-import torch.distributed as dist
+from datetime import timedelta
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .errors import InputError
+
+if TYPE_CHECKING:
+    import torch
+
+LONG_WAIT = timedelta(days=7)
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,41 +25,70 @@ def was_launched() -> bool:
     return int(os.environ.get("WORLD_SIZE", 1)) > 1
 
 
-def join_processes() -> torch.device | None:
-    """Form the process group, if there is to be one, and return this process's device."""
+def join_processes(waits_long: bool = False) -> "torch.device | None":
+    """Form the process group, if there is to be one, and return this process's device.
+
+    `waits_long` is for work in which one process may be busy for hours after another has finished.
+    """
     if not was_launched():
         return None
+    import torch
     from accelerate import PartialState
 
-    return PartialState(cpu=not torch.accelerator.is_available()).device
+    patience = {"timeout": LONG_WAIT} if waits_long else {}
+    return PartialState(cpu=not torch.accelerator.is_available(), **patience).device
 
 
-def default_device() -> torch.device:
+def default_device() -> "torch.device":
+    import torch
+
     return (torch.accelerator.is_available() and torch.accelerator.current_accelerator()) or torch.device("cpu")
 
 
 def process_count() -> int:
-    return dist.get_world_size() if dist.is_available() and dist.is_initialized() else 1
+    dist = sys.modules.get("torch.distributed")
+    return dist.get_world_size() if dist and dist.is_available() and dist.is_initialized() else 1
+
+
+def process_index() -> int:
+    return sys.modules["torch.distributed"].get_rank() if process_count() > 1 else 0
 
 
 def is_main_process() -> bool:
-    return process_count() == 1 or dist.get_rank() == 0
+    return process_index() == 0
 
 
 def on_main_process(action: Callable[[], Result]) -> Result:
     """The others wait, and get its result or the user's mistake that it found."""
+    outcomes: list[Any] = from_each_process(lambda: action() if is_main_process() else None)
+    return outcomes[0]
+
+
+def from_each_process(action: Callable[[], Result]) -> list[Result]:
+    """Every process gets all their results, in order, or a user's mistake that any of them found."""
     if process_count() == 1:
-        return action()
-    outcome: list[Any] = [None]
-    if is_main_process():
-        try:
-            outcome = [action()]
-        except InputError as error:
-            outcome = [error]
-    dist.broadcast_object_list(outcome)
-    if isinstance(outcome[0], InputError):
-        raise outcome[0]
-    return outcome[0]
+        return [action()]
+    import torch.distributed as dist
+
+    outcomes: list[Any] = [None] * process_count()
+    try:
+        own: object = action()
+    except InputError as error:
+        own = error
+    dist.all_gather_object(outcomes, own)
+    if mistakes := [outcome for outcome in outcomes if isinstance(outcome, InputError)]:
+        raise mistakes[0]
+    return outcomes
+
+
+def own_share(items: Sequence[Item], size: Callable[[Item], int]) -> list[Item]:
+    """This process's items, in order. The largest is dealt first, each to the process that has least."""
+    loads, mine = [0] * process_count(), []
+    for index in sorted(range(len(items)), key=lambda index: -size(items[index])):
+        taker = loads.index(min(loads))
+        loads[taker] += max(1, size(items[index]))
+        mine += [index] * (taker == process_index())
+    return [items[index] for index in sorted(mine)]
 
 
 def map_by_length(
@@ -68,10 +105,8 @@ def map_by_length(
     results: dict[int, Result] = {}
     for start in range(0, len(batches), count):
         turn = batches[start : start + count]
-        mine = (turn + [[]] * count)[dist.get_rank() if count > 1 else 0]
-        gathered: list[Any] = [work([items[index] for index in mine]) if mine else []] * count
-        if count > 1:
-            dist.all_gather_object(gathered, gathered[0])
+        mine = [items[index] for index in (turn + [[]] * count)[process_index()]]
+        gathered = from_each_process(partial(work, mine) if mine else list)
         for batch, found in zip(turn, gathered, strict=False):
             results.update(zip(batch, found, strict=True))
             advance(len(batch))

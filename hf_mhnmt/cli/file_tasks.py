@@ -6,6 +6,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+from ..distributed import is_main_process, own_share, process_count
 from ..errors import InputError
 from ..outputs import check_outputs
 
@@ -34,6 +35,15 @@ def tasks_of(arguments: argparse.Namespace) -> list[Task]:
     inputs = [arguments.glossary, arguments.memory, *(task.source for task in tasks)]
     check_outputs(filter(None, inputs), filter(None, [arguments.report, *(task.output for task in tasks)]))
     return tasks
+
+
+def own_tasks(tasks: list[Task], arguments: argparse.Namespace) -> list[Task]:
+    """This process's. What is printed, or goes into one report, is all the main process's work."""
+    if process_count() == 1 or arguments.json or arguments.report or not all(all(task) for task in tasks):
+        return tasks if is_main_process() else []
+    if not is_main_process():  # it has files of its own to warn about
+        logging.getLogger("hf_mhnmt").setLevel(logging.WARNING)
+    return own_share(tasks, lambda task: task.source.stat().st_size if task.source and task.source.is_file() else 0)
 
 
 def _tasks_into(folder: Path, source: Path | None, arguments: argparse.Namespace) -> list[Task]:
@@ -67,12 +77,12 @@ def _is_taken(path: Path, format_name: str | None, language: str) -> bool:
 
 def _say_what_is_skipped(folder: Path, paths: list[Path]) -> None:
     from ..documents.files import kind_of
+    from ..documents.formats.foreign import DATA_SETS
 
     by_kind = defaultdict(list)
     for path in paths:
         by_kind[kind_of(path)].append(str(path.relative_to(folder)))
     for kind, names in by_kind.items():
         listed = ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
-        logger.warning(
-            f"{folder}: skipping {listed} ({kind}). Name a file with --format text to take it as plain text."
-        )
+        way = "--field to translate a column" if kind in DATA_SETS else "--format text to take it as plain text"
+        logger.warning(f"{folder}: skipping {listed} ({kind}). Name a file with {way}.")

@@ -1,4 +1,4 @@
-"""Translate files, folders or standard input."""
+"""Translate files, folders, standard input, or a column of a data set."""
 
 import argparse
 import json
@@ -15,15 +15,19 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, NamedTuple
 
+from ..distributed import from_each_process, is_main_process, join_processes
 from ..errors import InputError
 from ..outputs import require_replaceable, write_output
-from .file_tasks import STANDARD_STREAM, Task, tasks_of
+from .data_set import translate_field
+from .file_tasks import STANDARD_STREAM, Task, own_tasks, tasks_of
 from .model_options import add_model_options, import_models, open_translator, options_of
 
 if TYPE_CHECKING:
     from ..documents.files import SourceFile
     from ..documents.glossary import Glossary
+    from ..portable.options import Options
     from ..translation.files import FileTranslator
+    from ..translation.translator import Translator
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", nargs="*", default=[STANDARD_STREAM], metavar="FILE", help="a file, a folder, or - for standard input")
     add_model_options(parser)
     add("-o", "--output", metavar="PATH", help="a file, or a folder for several files (default: standard output)")
+    add("--field", action="append", metavar="NAME", help="translate this column of JSON Lines, CSV, TSV or Parquet")
+    add("--document-field", metavar="NAME", help="with --field, the column of document ids (default: doc_id)")
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--format", choices=FORMAT_NAMES, help="default: by the file's extension")
     formats.add_argument(
@@ -60,14 +66,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from ..documents.glossary import load_glossary
+    if arguments.document_field and not arguments.field:
+        raise InputError("--document-field goes with --field, which names the column to translate.")
+    arguments.device = join_processes(waits_long=True) or arguments.device
+    if not arguments.field:
+        return _translate_files(arguments)
+    glossary = _glossary(arguments)
+    with _stopping_cleanly():
+        warnings = translate_field(arguments, lambda: _open_model(arguments, glossary))
+    return int(arguments.strict and warnings > 0)
 
+
+def _translate_files(arguments: argparse.Namespace) -> int:
     tasks = tasks_of(arguments)
     if arguments.report:
         require_replaceable(arguments.report, arguments.overwrite)
-    glossary = arguments.glossary
-    if glossary and _knows_source(arguments):
-        glossary = load_glossary(glossary, arguments.source or "en", arguments.target, arguments.encoding)
+    glossary = _glossary(arguments)
 
     files: FileTranslator | None = None  # the model is loaded once, if it is needed
     statuses = []  # one for each file that was read
@@ -87,30 +101,45 @@ def run(arguments: argparse.Namespace) -> int:
             write_output(arguments.report, [files.report()], arguments.overwrite)
     if files and not any(statuses):  # what could not be written need not be translated again
         files.journal.remove()
+    shares = from_each_process(lambda: (statuses, bool(files and files.warnings)))
+    statuses, has_warnings = [status for own, _ in shares for status in own], any(warned for _, warned in shares)
     refused = len(tasks) - len(statuses)
-    if len(tasks) > 1 and (failed := refused + sum(map(bool, statuses))):
+    if len(tasks) > 1 and is_main_process() and (failed := refused + sum(map(bool, statuses))):
         logger.error(f"{failed} of {len(tasks)} files were not translated.")
-    has_warnings = bool(files and files.warnings)
     return 2 if refused else max(statuses) or int(arguments.strict and has_warnings)
 
 
-def _open_files(arguments: argparse.Namespace, glossary: "Glossary | Path | None") -> "FileTranslator":
+def _glossary(arguments: argparse.Namespace) -> "Glossary | Path | None":
+    from ..documents.glossary import load_glossary
+
+    if arguments.glossary and _knows_source(arguments):
+        return load_glossary(arguments.glossary, arguments.source or "en", arguments.target, arguments.encoding)
+    return arguments.glossary
+
+
+def _open_model(arguments: argparse.Namespace, glossary: "Glossary | Path | None") -> "tuple[Translator, Options]":
     import_models(arguments)
+    options = options_of(arguments).updated(glossary=glossary, encoding=arguments.encoding, format=arguments.format)
+    return open_translator(arguments), options.updated(return_sentences=arguments.json)
+
+
+def _open_files(arguments: argparse.Namespace, glossary: "Glossary | Path | None") -> "FileTranslator":
+    translator, options = _open_model(arguments, glossary)
+    from ..portable.two_pass import Observer
     from ..translation.files import FileTranslator
     from .progress import ProgressBars
 
-    options = options_of(arguments).updated(glossary=glossary, encoding=arguments.encoding)
-    options = options.updated(return_sentences=arguments.json)
+    progress = ProgressBars() if is_main_process() else Observer()
     checks_language = not (_knows_source(arguments) or arguments.any_language)  # else that is done before it loads
-    return FileTranslator(open_translator(arguments), options, ProgressBars(), bool(arguments.report), checks_language)
+    return FileTranslator(translator, options, progress, bool(arguments.report), checks_language)
 
 
 def _readable(tasks: list[Task], arguments: argparse.Namespace) -> Iterator[_Read]:
-    """The files as they are asked for. One that is refused gets its message, and is left out."""
+    """This process's files as they are asked for. One that is refused gets its message, and is left out."""
     from ..documents.files import fragments_linked_from
 
     linked = fragments_linked_from((task.source for task in tasks if task.source), arguments.source or "en")
-    for task in tasks:
+    for task in own_tasks(tasks, arguments):
         try:
             yield _read(task, linked, arguments)
         except InputError as error:

@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..languages import find_language
 from .encodings import Decoded, LineIndex, decode, read_bytes
 from .formats import catalogues, html, plain_text, tags
-from .formats.foreign import foreign_format_in, foreign_format_of
+from .formats.foreign import DATA_SETS, data_set_format_of, foreign_format_in, foreign_format_of
 from .formats.markdown.anchors import linked_fragments
 from .formats.markdown.reader import read_markdown
 from .formats.subtitles import read_subtitles
@@ -75,7 +75,7 @@ def format_of(path: Path, language: str) -> str | None:
 
 def kind_of(path: Path) -> str:
     """What to call a file that is in none of our formats."""
-    return foreign_format_of(path) or path.suffix.lower() or "no extension"
+    return data_set_format_of(path) or foreign_format_of(path) or path.suffix.lower() or "no extension"
 
 
 def fragments_linked_from(paths: Iterable[Path], language: str) -> frozenset[str]:
@@ -89,6 +89,11 @@ def fragments_linked_from(paths: Iterable[Path], language: str) -> frozenset[str
 
 
 def _refusal(name: str, kind: str) -> InputError:
+    if kind in DATA_SETS:
+        return InputError(
+            f"{name} is a data set ({kind}). Name the column to translate with --field NAME, and the output with -o "
+            "(in Python, use translate_dataset). To translate the file as plain text all the same, give --format text."
+        )
     return InputError(
         f"{name}: this format ({kind}) cannot be written back whole, so it is not translated. The formats that can are "
         f"{', '.join(FORMATS)}. To translate the file as plain text all the same, give --format text."

@@ -7,12 +7,15 @@ from typing import Any
 
 from ..backbones.loading import check_tokenizer, load_pretrained
 from ..bundled import is_bundled
+from ..distributed import is_main_process, join_processes
 from ..documents.files import read_file
 from ..languages import base_language
 from ..outputs import check_outputs, require_replaceable, write_output
 from ..portable.pipeline_base import SentencePipeline, task_languages
 from ..portable.streaming import streamed
 from ..portable.two_pass import Observer
+from ..translation.data_sets.cells import Fields, Survey
+from ..translation.data_sets.column import ColumnTranslator
 from ..translation.default_models import default_model
 from ..translation.files import FileTranslator
 from ..translation.translator import Translator
@@ -90,3 +93,44 @@ class TranslationPipeline(SentencePipeline):
             write_output(Path(report), [files.report()], overwrite)
         files.journal.remove()
         return files.sentences if options.return_sentences else files.warnings
+
+    def translate_dataset(
+        self,
+        dataset: Any,
+        column: str,
+        *,
+        document_column: str | None = None,
+        any_language: bool = False,
+        **keywords: Any,
+    ) -> Any:
+        """A `datasets.Dataset` or `DatasetDict` with the translation of `column` added as `<column>_<language>`.
+
+        Under `accelerate launch` or `torchrun`, every process must call this with the whole data set. They share the
+        work, and each gets the whole result.
+
+        Args:
+            document_column: Adjacent rows with the same value here give each other context. The default is `doc_id`.
+            any_language: Take the column even if it seems not to be in the source language.
+            keywords: As for a call. `format` is that of each cell.
+        """
+        import datasets
+
+        from ..translation.data_sets.arrow import LoadedDataSet
+
+        if isinstance(dataset, datasets.DatasetDict):
+            own = {"document_column": document_column, "any_language": any_language, **keywords}
+            return datasets.DatasetDict({k: self.translate_dataset(v, column, **own) for k, v in dataset.items()})
+        if not isinstance(dataset, datasets.Dataset):
+            raise TypeError(f"translate_dataset needs a Dataset or a DatasetDict, not {type(dataset).__name__}.")
+        join_processes(waits_long=True)
+        options = self.options_with(**keywords)
+        translator = ColumnTranslator(self.translator, options, LoadedDataSet.name)
+        language = options.tgt_lang or translator.job.conversion.target or "translation"
+        data = LoadedDataSet(dataset, Fields.of(column, language, document_column))
+        survey = Survey.of(data.cells())
+        translator.check(survey, any_language)
+        bar = datasets.utils.tqdm(total=survey.rows, desc="translating", unit=" rows", disable=not is_main_process())
+        with bar, self.device_placement():
+            translated = data.with_translations(translator.translate(data.cells(), bar.update))
+        translator.journal.remove()
+        return translated

@@ -12,6 +12,7 @@ _EXTENSIONS = {
     "XLIFF": "xlf xliff sdlxliff",
     "CSV": "csv",
     "TSV": "tsv",
+    "Parquet": "parquet",
     "Java properties": "properties",
     "INI": "ini cfg conf",
     "Apple strings": "strings stringsdict xcstrings",
@@ -31,6 +32,7 @@ _EXTENSIONS = {
     "Jupyter notebook": "ipynb",
     "source code": "c cpp css go h java js jsx php py rb rs sh sql ts tsx",
 }
+DATA_SETS = ("JSON Lines", "CSV", "TSV", "Parquet")  # a column of these can be translated
 _BY_EXTENSION = {f".{extension}": name for name, extensions in _EXTENSIONS.items() for extension in extensions.split()}
 _BUILD_FILE = re.compile(r"(?i)(?:gnu)?makefile|(?:docker|gem|jenkins|proc|rake)file|(?:cmakelists|requirements)\.txt")
 # How a format begins, for input that has no extension to go by.
@@ -46,6 +48,12 @@ _BEGINNINGS = {
 
 def foreign_format_of(path: Path) -> str | None:
     return "build script" if _BUILD_FILE.fullmatch(path.name) else _BY_EXTENSION.get(path.suffix.lower())
+
+
+def data_set_format_of(path: Path) -> str | None:
+    """It may be gzipped."""
+    kind = _BY_EXTENSION.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    return kind if kind in DATA_SETS else None
 
 
 def foreign_format_in(text: str) -> str | None:

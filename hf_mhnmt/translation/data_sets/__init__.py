@@ -1,0 +1,1 @@
+"""Translate one column of a data set, and leave the rest of it as it is."""
