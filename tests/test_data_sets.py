@@ -263,6 +263,7 @@ def test_a_loaded_data_set(pipe):
         ("a.jsonl", '{"text": "a"}\n[1]', "--field text", "line 2: expected a JSON object"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c,d', "--field text", "line 4: this row has 3 cells"),
         ("a.csv", 'id,text\n1,"a\n2,b', "--field text", "line 2: a quoted cell is not closed"),
+        ("a.csv", "kind,body\ntext,a\ntext,b", "--field text", "has no field 'text'. It has 'kind', 'body'."),
         ("a.csv", "text,text\na,b", "--field text", "two fields called 'text'"),
         ("a.csv", "text\na", "--field text -o b.parquet", "written in its own format"),
         ("a.csv", "text\na", "--field text -o a.csv", "is an input file"),

@@ -123,7 +123,10 @@ class Spreadsheet:
         first = next((index for index, _, cells in readings if name in cells), None)
         named = [each for each in readings if each[0] == first and name in each[2]]
         by_usual = [each for each in readings if each[1] == usual or not each[0]]
-        return max(named or by_usual, key=lambda each: len(each[2]))[:2]
+        index, separator, header = max(named or by_usual, key=lambda each: len(each[2]))
+        # A title has fewer cells. Under a row that is as full, `name` is only some cell's value.
+        as_full = (i for i, own, cells in readings if own == separator and _filled(cells) >= _filled(header))
+        return min(index, next(as_full)), separator
 
     def _tabs_are_quoted(self) -> bool:
         """In TSV a quotation mark is ordinary text, unless the file shows a spreadsheet's quoting."""
@@ -175,3 +178,7 @@ class Spreadsheet:
 
 def _reader(lines: Iterable[str], separator: str, strict: bool = True, **dialect: Any) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict, **dialect)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))
