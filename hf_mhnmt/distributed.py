@@ -106,7 +106,7 @@ def map_by_length(
     for start in range(0, len(batches), count):
         turn = batches[start : start + count]
         mine = [items[index] for index in (turn + [[]] * count)[process_index()]]
-        gathered = from_each_process(partial(work, mine) if mine else list)
+        gathered: list[Any] = from_each_process(partial(work, mine) if mine else list)
         for batch, found in zip(turn, gathered, strict=False):
             results.update(zip(batch, found, strict=True))
             advance(len(batch))

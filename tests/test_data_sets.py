@@ -252,8 +252,8 @@ def test_a_loaded_data_set(pipe):
 @pytest.mark.parametrize(
     "name, content, options, message",
     [
-        ("a.jsonl", '{"text": "a"}', "", "is a data set (JSON Lines). Name the column to translate with --field"),
-        ("a.csv", "text\na", "", "is a data set (CSV). Name the column to translate with --field"),
+        ("a.jsonl", '{"text": "a"}', "", "(JSON Lines) holds a data set. Name the column to translate with --field"),
+        ("a.csv", "text\na", "", "(CSV) holds a data set. Name the column to translate with --field"),
         ("a.jsonl", '{"body": "a"}', "--field text", "has no field 'text'. It has 'body'."),
         ("a.csv", "id;body\n1;a, b", "--field text", "has no field 'text'. It has 'id', 'body'."),
         ("a.jsonl", '{"text": "a"}', "--field text --document-field chat", "has no field 'chat'"),

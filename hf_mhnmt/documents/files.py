@@ -91,8 +91,8 @@ def fragments_linked_from(paths: Iterable[Path], language: str) -> frozenset[str
 def _refusal(name: str, kind: str) -> InputError:
     if kind in DATA_SETS:
         return InputError(
-            f"{name} is a data set ({kind}). Name the column to translate with --field NAME, and the output with -o "
-            "(in Python, use translate_dataset). To translate the file as plain text all the same, give --format text."
+            f"{name}: this format ({kind}) holds a data set. Name the column to translate with --field NAME (in "
+            "Python, use translate_dataset). To translate the file as plain text all the same, give --format text."
         )
     return InputError(
         f"{name}: this format ({kind}) cannot be written back whole, so it is not translated. The formats that can are "
