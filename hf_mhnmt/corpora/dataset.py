@@ -135,7 +135,7 @@ class DatasetBuilder:
                 for _ in batches:
                     pass
             on_main_process(path.exists)  # wait until it is in place
-        dataset = datasets.Dataset.from_file(str(path))
+        dataset = datasets.Dataset.from_file(str(path), datasets.DatasetInfo(dataset_name=corpus.name))
         logger.info(f"{corpus.name}: {len(dataset)} examples.")
         if self.window and not any(len(chunk.values) for chunk in dataset.data["source_context_ids"].chunks):
             logger.warning(f"{corpus.name}: no sentence has any context. Mark its documents with a doc_id.")

@@ -28,9 +28,11 @@ def adjust_trainers(module: Any) -> None:
     def __init__(trainer: Any, *args: Any, **kwargs: Any) -> None:
         initialise(trainer, *args, **kwargs)
         config = getattr(trainer.model, "config", None)
-        if isinstance(config, TransformerConfig) and config.routing == "learned":
-            trainer.add_callback(RoutingNoise)
-            if trainer.label_smoother is not None:  # it would replace the model's loss, which holds the gates' budget
+        if isinstance(config, TransformerConfig):
+            if config.routing == "learned":
+                trainer.add_callback(RoutingNoise)
+            # It would withhold the labels that the decoder reads, and drop the gates' budget from the loss.
+            if trainer.label_smoother is not None:
                 config.label_smoothing, trainer.label_smoother = trainer.label_smoother.epsilon, None
         if model := our_model(trainer.model):
             trainer.add_callback(keeper := CardKeeper(model))

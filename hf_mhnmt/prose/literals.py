@@ -36,12 +36,12 @@ _SUBCOMMAND = (
 )
 _FLAG = r"--?[a-zA-Z][\w-]*"
 # A command ends where the sentence goes on.
-_PROSE = (
+_ORDINARY_WORD = (
     r"(?:an?|the|and|or|but|then|to|in|into|on|at|as|of|for|from|with|without|by|if|so|when|while|before|after|until|"
     r"unless|because|inside|instead|again|first|next|now|once|twice|here|there|this|that|which|it|you|your|every|each|"
     r"is|are|was|will|can|commands?|afterwards?|later|too|today|\w{3,}ly)(?![\w/=-])"
 )
-_ARGUMENT = rf""" (?:{_FLAG}(?: "[^"]{{1,80}}")?|(?!{_PROSE})[a-z\d./~@][\w./:=@~+-]*(?<![.:]))"""
+_ARGUMENT = rf""" (?:{_FLAG}(?: "[^"]{{1,80}}")?|(?!{_ORDINARY_WORD})[a-z\d./~@][\w./:=@~+-]*(?<![.:]))"""
 _CUE = r"\b(?:[Rr]un(?:ning|s)?|[Tt]yp(?:e|ing)|[Ee]xecut(?:e|ing)|[Ee]nter):? "
 _WEAK_CUE = rf"\b(?:[Uu]s(?:e|ing)|[Tt]ry|[Ww]ith|via|{_CUE}[^.]{{1,100}} (?:and|or|then)) "
 _PATTERNS = {
