@@ -34,7 +34,7 @@ def translate(smoke_transformer, tmp_path, tmp_path_factory, monkeypatch, capsys
 @pytest.mark.parametrize(
     ("name", "kind"),
     [
-        *[("a.json", "JSON"), ("a.JSONL", "JSON Lines"), ("a.yml", "YAML"), ("a.xml", "XML"), ("a.xlf", "XLIFF")],
+        *[("a.json", "JSON"), ("a.JSONL", "JSON Lines"), ("a.yml", "YAML"), ("a.xml", "XML")],
         *[("a.csv", "CSV"), ("a.ass", "SubStation Alpha"), ("a.rst", "reStructuredText"), ("a.toml", "TOML")],
         *[("a.properties", "Java properties"), ("a.unheard", ".unheard"), ("Makefile", "build script")],
     ],

@@ -72,7 +72,8 @@ def _is_taken(path: Path, format_name: str | None, language: str) -> bool:
     if format_name is None:
         return format_of(path, language) is not None
     wanted = "text" if format_name == "lines" else format_name
-    return format_of(path, language) in (None, wanted) and not foreign_format_of(path)
+    found = format_of(path, language)
+    return found == wanted or not (found or foreign_format_of(path))
 
 
 def _say_what_is_skipped(folder: Path, paths: list[Path]) -> None:

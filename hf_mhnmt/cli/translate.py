@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-FORMAT_NAMES = ("text", "lines", "markdown", "mdx", "html", "srt", "vtt", "po")
+FORMAT_NAMES = ("text", "lines", "markdown", "mdx", "html", "srt", "vtt", "po", "xliff", "json")
 
 
 class _Read(NamedTuple):

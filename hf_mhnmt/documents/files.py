@@ -12,9 +12,11 @@ from ..languages import find_language
 from .encodings import Decoded, LineIndex, decode, read_bytes
 from .formats import catalogues, html, plain_text, tags
 from .formats.foreign import DATA_SETS, data_set_format_of, foreign_format_in, foreign_format_of
+from .formats.locale.reader import is_catalogue, read_json
 from .formats.markdown.anchors import linked_fragments
 from .formats.markdown.reader import read_markdown
 from .formats.subtitles import read_subtitles
+from .formats.xliff.reader import read_xliff
 from .parts import Conversion, FormatError, Part
 
 MB = 10**6
@@ -36,6 +38,8 @@ FORMATS = {
     "srt": Format(partial(read_subtitles, is_webvtt=False), (".srt",)),
     "vtt": Format(partial(read_subtitles, is_webvtt=True), (".vtt",)),
     "po": Format(catalogues.read_po, (".po", ".pot"), charset=catalogues.CHARSET),
+    "xliff": Format(read_xliff, (".xlf", ".xliff"), 20 * MB, tags.CHARSET),
+    "json": Format(read_json, (".arb",), 10 * MB),  # `format_of` looks into a .json file, which may be data
 }
 _BY_EXTENSION = {extension: name for name, each in FORMATS.items() for extension in each.extensions}
 
@@ -68,7 +72,7 @@ def text_segment(name: str, text: str, format_name: str | None, split_sentences:
 def format_of(path: Path, language: str) -> str | None:
     """The format that a file's name promises, if we have it. Corpora name plain text by its language: `news.en`."""
     if foreign_format_of(path):
-        return None
+        return "json" if is_catalogue(path, language) else None
     extension = path.suffix.lower()
     return _BY_EXTENSION.get(extension) or ("text" if extension and find_language(language, [extension[1:]]) else None)
 
@@ -89,6 +93,11 @@ def fragments_linked_from(paths: Iterable[Path], language: str) -> frozenset[str
 
 
 def _refusal(name: str, kind: str) -> InputError:
+    if kind == "JSON":
+        return InputError(
+            f"{name}: this format (JSON) may hold data that translating would damage, and this does not look like a "
+            "catalogue file. If its strings are messages, give --format json. For plain text, give --format text."
+        )
     if kind in DATA_SETS:
         return InputError(
             f"{name}: this format ({kind}) holds a data set. Name the column to translate with --field NAME (in "

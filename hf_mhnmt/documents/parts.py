@@ -136,11 +136,19 @@ class OwnMemory(NamedTuple):
     pairs: Sequence[Approved]
 
 
+class Known(NamedTuple):
+    """Text that the file has translated already. It writes nothing, and is context for what follows."""
+
+    offset: int
+    source: str
+    target: str
+
+
 class NewDocument:
     """No context passes this point."""
 
 
-Part: TypeAlias = str | Passage | Encoded | Message | Rated | OwnMemory | NewDocument
+Part: TypeAlias = str | Passage | Encoded | Message | Rated | OwnMemory | Known | NewDocument
 Edit: TypeAlias = tuple[int, int, Iterable[Part]]  # a stretch of text, and what takes its place
 
 

@@ -16,6 +16,7 @@ from .memory import Memory
 from .parts import (
     Encoded,
     Kind,
+    Known,
     Message,
     NewDocument,
     Note,
@@ -101,6 +102,8 @@ def splices(parts: Iterable[Part], splitter: Splitter) -> Iterator[Splice]:
             splitter = splitter._replace(memories=(Memory(part.pairs), *splitter.memories))
         elif isinstance(part, Message):
             yield _message(part, splitter._replace(note=part.note))
+        elif isinstance(part, Known):
+            yield _known(part, Note(), "")
         elif isinstance(part, Rated):
             yield _rated(part, splitter)
         else:
@@ -109,16 +112,20 @@ def splices(parts: Iterable[Part], splitter: Splitter) -> Iterator[Splice]:
 
 def _message(message: Message, splitter: Splitter) -> Splice:
     if (target := splitter.recall(message.source)) and (written := message.reuse(target)) is not None:
-        source, target = (" ".join(TOKEN.sub("", text).split()) for text in (message.source, target))
-        sentence = Sentence(source, message.offset, {}, (), note=message.note, approved=target)
-
-        def write(renderings: Iterator[Rendering]) -> str:
-            next(renderings)
-            return written
-
-        return Splice([NewDocument(), sentence], write)
-    inner = splice_all(message.parts, splitter)
+        inner = _known(Known(message.offset, message.source, target), message.note, written)
+    else:
+        inner = splice_all(message.parts, splitter)
     return Splice([NewDocument(), *inner.sentences], inner.write)
+
+
+def _known(known: Known, note: Note, written: str) -> Splice:
+    source, target = (" ".join(TOKEN.sub("", text).split()) for text in (known.source, known.target))
+
+    def write(renderings: Iterator[Rendering]) -> str:
+        next(renderings)
+        return written
+
+    return Splice([Sentence(source, known.offset, {}, (), note=note, approved=target)], write)
 
 
 def _rated(part: Rated, splitter: Splitter) -> Splice:

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 _EXTENSIONS = {
-    "JSON": "json json5 jsonc arb geojson",
+    "JSON": "json json5 jsonc geojson",
     "JSON Lines": "jsonl ndjson",
     "YAML": "yaml yml",
     "TOML": "toml",
     "XML": "xml resx plist svg rss tmx",
-    "XLIFF": "xlf xliff sdlxliff",
+    "Trados XLIFF": "sdlxliff",
     "CSV": "csv",
     "TSV": "tsv",
     "Parquet": "parquet",

@@ -1,0 +1,1 @@
+"""JSON catalogues, and the messages that programs keep in them."""
