@@ -255,8 +255,8 @@ def test_a_file_from_python(t5_tokenizer, tmp_path, monkeypatch):
     assert second.line == 3 and second.warnings
     with pytest.raises(InputError, match="would be overwritten"):
         pipe.translate_file(tmp_path / "in.html", tmp_path / "in.html")
-    with pytest.raises(InputError, match="no format called 'docx'"):
-        pipe("Hello.", format="docx")
+    with pytest.raises(InputError, match="no format called 'pdf'"):
+        pipe("Hello.", format="pdf")
 
 
 def test_a_copied_sentence_is_asked_again_without_the_dots_of_its_initials(translate):

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-FORMAT_NAMES = ("text", "lines", "markdown", "mdx", "html", "srt", "vtt", "po", "xliff", "json")
+FORMAT_NAMES = ("text", "lines", "markdown", "mdx", "html", "srt", "vtt", "po", "xliff", "json", "docx")
 
 
 class _Read(NamedTuple):
@@ -141,13 +141,14 @@ def _readable(tasks: list[Task], arguments: argparse.Namespace) -> Iterator[_Rea
     linked = fragments_linked_from((task.source for task in tasks if task.source), arguments.source or "en")
     for task in own_tasks(tasks, arguments):
         try:
-            yield _read(task, linked, arguments)
+            yield _read(task, linked, len(tasks) > 1, arguments)
         except InputError as error:
             logger.error(f"error: {error}")
 
 
-def _read(task: Task, linked: frozenset[str], arguments: argparse.Namespace) -> _Read:
+def _read(task: Task, linked: frozenset[str], is_one_of_many: bool, arguments: argparse.Namespace) -> _Read:
     """A file that its reader cannot follow is refused here, before any work."""
+    from ..documents.encodings import Decoded
     from ..documents.files import FORMATS, read_file
     from ..documents.identification import require_language
     from ..documents.parts import Conversion
@@ -161,8 +162,10 @@ def _read(task: Task, linked: frozenset[str], arguments: argparse.Namespace) -> 
         require_language(file, language, arguments.target)
     if task.output:
         require_replaceable(task.output, arguments.overwrite)
-    else:  # standard output is UTF-8, and a page must say so
+    elif isinstance(file.content, Decoded):  # standard output is UTF-8, and a page must say so
         file = file._replace(content=file.content._replace(marked_encoding=None))
+    elif not arguments.json and (is_one_of_many or sys.stdout.isatty()):
+        raise InputError(f"{file.name}: a Word file cannot be printed. Give -o a path for its translation.")
     has_prose = has_words(file.content.text)
     # Without words it is copied, whether the model has been loaded by then or not.
     return _Read(
@@ -182,6 +185,9 @@ def _write(read: _Read, texts: Iterable[str], is_one_of_many: bool, arguments: a
             write_output(output, file.content.encode(texts), arguments.overwrite)
         elif arguments.json:
             deque(texts, maxlen=0)  # the sentences are printed in its place
+        elif file.format.is_package:
+            sys.stdout.buffer.writelines(file.content.encode(texts))
+            sys.stdout.buffer.flush()
         else:
             # One file's last line does not run into the next file.
             _print(chain(texts, ["\n"] * (is_one_of_many and file.content.text[-1:] not in "\r\n")))

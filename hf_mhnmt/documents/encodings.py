@@ -35,6 +35,11 @@ _UNUSUAL_BYTES = re.compile(rb"[^\t-\r -~](?:[\t-\r -~]{0,%d}+[^\t-\r -~])*+" % 
 _UTF8_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
 
 
+class Place(NamedTuple):
+    line: int  # or what a format has for lines
+    name: str  # for a message
+
+
 class Decoded(NamedTuple):
     text: str
     marked_encoding: str | None  # set if the bytes began with a byte-order mark
@@ -151,3 +156,6 @@ class LineIndex:
     def line(self, offset: int) -> int:
         """Counted from 1."""
         return bisect_right(self.starts, offset)
+
+    def place(self, offset: int) -> Place:
+        return Place(line := self.line(offset), f"line {line}")

@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from ..errors import InputError
 from ..languages import find_language
-from .encodings import Decoded, LineIndex, decode, read_bytes
+from .encodings import Decoded, LineIndex, Place, decode, read_bytes
 from .formats import catalogues, html, plain_text, tags
-from .formats.foreign import DATA_SETS, data_set_format_of, foreign_format_in, foreign_format_of
+from .formats.foreign import DATA_SETS, OLD_WORD, data_set_format_of, foreign_format_in, foreign_format_of
 from .formats.locale.reader import is_catalogue, read_json
 from .formats.markdown.anchors import linked_fragments
 from .formats.markdown.reader import read_markdown
 from .formats.subtitles import read_subtitles
+from .formats.word.package import OLD_FORMAT, Package
+from .formats.word.reader import read_word
 from .formats.xliff.reader import read_xliff
 from .parts import Conversion, FormatError, Part
 
@@ -27,6 +29,7 @@ class Format(NamedTuple):
     extensions: tuple[str, ...]
     max_bytes: int = 50 * MB
     charset: re.Pattern[str] | None = None  # finds the encoding that a file declares
+    is_package: bool = False
 
 
 FORMATS = {
@@ -40,6 +43,7 @@ FORMATS = {
     "po": Format(catalogues.read_po, (".po", ".pot"), charset=catalogues.CHARSET),
     "xliff": Format(read_xliff, (".xlf", ".xliff"), 20 * MB, tags.CHARSET),
     "json": Format(read_json, (".arb",), 10 * MB),  # `format_of` looks into a .json file, which may be data
+    "docx": Format(read_word, (".docx",), 200 * MB, is_package=True),
 }
 _BY_EXTENSION = {extension: name for name, each in FORMATS.items() for extension in each.extensions}
 
@@ -47,12 +51,18 @@ _BY_EXTENSION = {extension: name for name, each in FORMATS.items() for extension
 class SourceFile(NamedTuple):
     name: str
     format: Format
-    content: Decoded
+    content: Decoded | Package
     linked: frozenset[str] = frozenset()  # as in `Conversion`
 
     def parts(self, conversion: Conversion) -> Iterator[Part]:
-        with naming_lines(self.name, self.content.text):
+        try:
             yield from self.format.read(self.content.text, conversion._replace(linked=self.linked))
+        except FormatError as error:
+            raise InputError(f"{self.name}, {self.places()(error.offset).name}: {error}.") from None
+
+    def places(self) -> Callable[[int], Place]:
+        """Tells where in the file an offset is."""
+        return self.content.place if isinstance(self.content, Package) else LineIndex(self.content.text).place
 
 
 def format_called(name: str) -> Format:
@@ -64,6 +74,8 @@ def format_called(name: str) -> Format:
 def text_segment(name: str, text: str, format_name: str | None, split_sentences: bool) -> SourceFile:
     """A string as if it were a file."""
     chosen = format_called(format_name or "text")
+    if chosen.is_package:
+        raise InputError(f"A string cannot be in the format {format_name}. Give the file to translate_file.")
     if not (split_sentences or format_name):
         chosen = chosen._replace(read=plain_text.read_segment)
     return SourceFile(name, chosen, Decoded(text, None))
@@ -98,6 +110,8 @@ def _refusal(name: str, kind: str) -> InputError:
             f"{name}: this format (JSON) may hold data that translating would damage, and this does not look like a "
             "catalogue file. If its strings are messages, give --format json. For plain text, give --format text."
         )
+    if kind == OLD_WORD:
+        return InputError(f"{name}: {OLD_FORMAT}")
     if kind in DATA_SETS:
         return InputError(
             f"{name}: this format ({kind}) holds a data set. Name the column to translate with --field NAME (in "
@@ -107,15 +121,6 @@ def _refusal(name: str, kind: str) -> InputError:
         f"{name}: this format ({kind}) cannot be written back whole, so it is not translated. The formats that can are "
         f"{', '.join(FORMATS)}. To translate the file as plain text all the same, give --format text."
     )
-
-
-@contextmanager
-def naming_lines(name: str, text: str) -> Iterator[None]:
-    """Give a reader's complaint about `text` its name and line."""
-    try:
-        yield
-    except FormatError as error:
-        raise InputError(f"{name}, line {LineIndex(text).line(error.offset)}: {error}.") from None
 
 
 def read_file(source: Path | BinaryIO, format_name: str | None, encoding: str | None, language: str) -> SourceFile:
@@ -128,6 +133,8 @@ def read_file(source: Path | BinaryIO, format_name: str | None, encoding: str | 
             raise _refusal(name, kind_of(source))
     chosen = format_called(format_name or guess or "text")
     data = read_bytes(source, chosen.max_bytes, name)
+    if chosen.is_package:
+        return SourceFile(name, chosen, Package(data, name))
     declared = chosen.charset and chosen.charset.search(data[:8192].decode("latin-1"))
     content = decode(data, name, encoding, declared[1] if declared else None)
     if not (format_name or guess) and (kind := foreign_format_in(content.text)):

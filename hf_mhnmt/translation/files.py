@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from ..documents.encodings import LineIndex
 from ..documents.files import SourceFile
 from ..documents.identification import require_language
 from ..errors import InputError
@@ -82,19 +81,19 @@ class FileTranslator:
             yield from self.job.stream(documents)
 
     def _texts(self, file: SourceFile, parts: Iterable[PartResult]) -> Iterator[str]:
-        lines = cache(partial(LineIndex, file.content.text))
+        places = cache(file.places)
         for part in parts:
             if self.keeps_records and part.starts_anew:
                 self._records.append([])
             for sentence in part.result.sentences:
                 for warning in sentence.warnings:
-                    self.warnings.append(f"{file.name}, line {lines().line(sentence.offset)}: {warning}")
+                    self.warnings.append(f"{file.name}, {places()(sentence.offset).name}: {warning}")
                     logger.warning(f"warning: {self.warnings[-1]}")
                 if self.job.options.return_sentences:
-                    place = {"file": file.name, "line": lines().line(sentence.offset)}
+                    place = {"file": file.name, "line": places()(sentence.offset).line}
                     self.sentences.append(place | sentence.as_dict())
                 if self.keeps_records and (sentence.modelled or sentence.warnings):
-                    self._records[-1].append(_record(file.name, lines().line(sentence.offset), sentence))
+                    self._records[-1].append(_record(file.name, places()(sentence.offset).line, sentence))
             yield part.result.texts[0]
 
     def report(self) -> bytes:

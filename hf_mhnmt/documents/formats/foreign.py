@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+OLD_WORD = "Word 97 to 2003"
 _EXTENSIONS = {
     "JSON": "json json5 jsonc geojson",
     "JSON Lines": "jsonl ndjson",
@@ -25,7 +26,7 @@ _EXTENSIONS = {
     "RTF": "rtf",
     "PDF": "pdf",
     "EPUB": "epub",
-    "Word": "doc docx",
+    OLD_WORD: "doc",
     "Excel": "xls xlsx",
     "PowerPoint": "ppt pptx",
     "OpenDocument": "odt ods odp",
@@ -47,6 +48,8 @@ _BEGINNINGS = {
 
 
 def foreign_format_of(path: Path) -> str | None:
+    if path.name.startswith("~$"):
+        return "Word's lock file"
     return "build script" if _BUILD_FILE.fullmatch(path.name) else _BY_EXTENSION.get(path.suffix.lower())
 
 

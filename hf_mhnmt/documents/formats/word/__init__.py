@@ -1,0 +1,1 @@
+"""Word files: the package, the runs of a paragraph, and the reader."""
