@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 from .. import __version__
 from ..errors import InputError
-from . import convert, evaluate, inspect, mine, push, train, translate
+from . import convert, evaluate, inspect, mine, push, serve, train, translate
 
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="mhnmt", description="Translate documents with context across sentences.")
     parser.add_argument("--version", action="version", version=f"mhnmt {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (translate, convert, train, evaluate, mine, inspect, push):
+    for module in (translate, serve, convert, train, evaluate, mine, inspect, push):
         name = module.__name__.rpartition(".")[2]
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
         module.add_arguments(command)
