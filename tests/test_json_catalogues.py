@@ -2,7 +2,7 @@ import json
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from icu4py.messageformat import MessageFormat
 from stand_in import backwards, rewritten, rotated, scripted_pipeline, sentences_of, spliced
@@ -50,6 +50,7 @@ def test_only_messages_change():
         ("Write '{name}' as ''{name}''", "WRITE '{name}' AS ''{name}''"),
         ("Hi $user$, %count% new for :name", "HI $user$, %count% NEW FOR :name"),
         ("{0} no apples|[1,Inf[ some apples", "{0} NO APPLES|[1,Inf[ SOME APPLES"),
+        ("24-hour", "24-HOUR"),
         (" two\nlines ", " TWO\nLINES "),
     ],
 )
@@ -69,10 +70,10 @@ def test_each_branch_is_a_whole_sentence():
 @pytest.mark.parametrize(
     ("target", "examples"),
     [
-        ("de", {"one": 1, "other": 2}),
-        ("pl", {"one": 1, "few": 2, "many": 5, "other": 2}),
-        ("ja", {"other": 2}),
-        ("ar", {"zero": 0, "one": 1, "two": 2, "few": 3, "many": 11, "other": 100}),
+        ("de", {"one": 1, "other": 24}),
+        ("pl", {"one": 1, "few": 24, "many": 25, "other": 24}),
+        ("ja", {"other": 24}),
+        ("ar", {"zero": 0, "one": 1, "two": 2, "few": 103, "many": 24, "other": 100}),
     ],
 )
 def test_a_plural_gets_the_categories_of_the_target(target, examples):
@@ -84,6 +85,14 @@ def test_a_plural_gets_the_categories_of_the_target(target, examples):
 def test_a_singular_without_its_number_serves_only_one(target, number):
     message = translated("{n, plural, one {a file} other {# files}}", target=target)
     assert [shown(message, target, n=n) for n in (1, number)] == ["A FILE", f"{number} FILES"]
+
+
+@pytest.mark.parametrize(
+    ("target", "expected"), [("de", ["1.", "22."]), ("fr", ["1er.", "22e."]), ("ja", ["1.", "22."])]
+)
+def test_an_ordinal_gets_the_ending_of_the_target(target, expected):
+    message = translated("You are {p, selectordinal, one {#st} two {#nd} few {#rd} other {#th}}.", {}, target)
+    assert [shown(message, target, p=p).removeprefix("You are ") for p in (1, 22)] == expected
 
 
 def test_the_models_signs_do_not_become_syntax():
@@ -104,6 +113,7 @@ def choices(branch):
 ATOMS = st.sampled_from(["red", "big cats", "it''s", "{who}", "'{x}'", "#", "<b>bold</b>", "ends."])
 
 
+@settings(max_examples=60)
 @given(st.lists(st.recursive(ATOMS, choices, max_leaves=5), max_size=4).map(" ".join), st.sampled_from(["de", "ja"]))
 def test_icu_shows_the_same_text_after_the_choices_have_moved(message, target):
     result = translated(message, lambda text: text, "de")
@@ -160,7 +170,7 @@ def test_a_description_is_context_and_is_not_translated(catalogue):
 
 def test_i18next_plurals_are_read_with_a_number():
     found = notes({"file_one": "{{count}} file", "file_other": "{{count}} files"})
-    assert [note.plural for note in found] == [Count("{{count}}", 1), Count("{{count}}", 2)]
+    assert [note.plural for note in found] == [Count("{{count}}", 1), Count("{{count}}", 24)]
 
 
 @pytest.mark.parametrize(

@@ -102,6 +102,14 @@ def test_codes_follow_their_words(pair):
     assert targets(filled(text, backwards)) == [f'jngre <x id="9"/> arrq tneqraf {pair.format("terra")}']
 
 
+def test_pairs_that_hold_every_word_still_do():
+    table = {"Over 1 million people came": "Mehr als eine Million Menschen kamen", "people came": "Menschen kamen"}
+    text = first('<source><g id="1">Over 1 million</g> <g id="2">people came</g></source>')
+    assert targets(filled(text, table | {"Over 1 million": "Über 1 Million"})) == [
+        '<g id="1">Mehr als eine Million</g> <g id="2">Menschen kamen</g>'
+    ]
+
+
 def test_codes_that_may_not_be_reordered_keep_their_order():
     source = 'from <ph id="1" canReorder="firstNo"/> over to <ph id="2" canReorder="no"/> today'
     assert re.findall(r'id="(\d)"', targets(filled(second(f"<source>{source}</source>"), backwards))[0]) == ["1", "2"]

@@ -86,4 +86,5 @@ def _say_what_is_skipped(folder: Path, paths: list[Path]) -> None:
     for kind, names in by_kind.items():
         listed = ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)
         way = "--field to translate a column" if kind in DATA_SETS else "--format text to take it as plain text"
+        way = "--format json if its strings are messages" if kind == "JSON" else way
         logger.warning(f"{folder}: skipping {listed} ({kind}). Name a file with {way}.")

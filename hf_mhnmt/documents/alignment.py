@@ -8,7 +8,7 @@ rest. So this needs nothing from the model but text.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import accumulate, cycle, groupby, islice
+from itertools import accumulate, cycle, groupby, islice, pairwise
 from math import inf
 from typing import NamedTuple
 
@@ -306,6 +306,10 @@ class _Target:
             room = next(room for room in free if window.start in room)
             free.remove(room)
             free += [range(room.start, window.start), range(window.stop, room.stop)]
+        if chosen and not _WORD.search(texts[-1]):  # no word was outside the pairs, so none may be now
+            order = sorted(chosen, key=lambda index: chosen[index].start)
+            edges = [words.start, *(chosen[index].stop for index in order[:-1]), words.stop]
+            chosen = {index: range(*ends) for index, ends in zip(order, pairwise(edges), strict=True)}
         return [chosen[index] for index in range(len(pairs))]
 
     def place_pairs(self, parent: _Phrase, words: range, bounds: Span) -> Iterator[_Insertion]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from ...parts import Conversion, Count, Encoded, FormatError, Kind, Message, Not
 from . import icu
 from .icu import Argument, Choice, Node, Pound
 from .placeholders import Syntax
-from .plurals import Branch, plural_branches
+from .plurals import Branch, plural_branches, with_ordinal_ending
 
 MOST_SENTENCES = 100  # that the choices of one message may multiply to
 
@@ -128,12 +129,14 @@ class _Branches(NamedTuple):
 
     def _message(self, leaf: _Leaf) -> Message:
         syntax, text = Syntax(is_icu=True, in_plural=bool(leaf.pound)), _spelt(leaf.nodes, leaf.pound)
-        note = self.note
-        if leaf.shown:
-            numbers = [_spelt([node], leaf.pound) for node in leaf.nodes if _shows(node, leaf.shown.pound)]
-            holder = next((each for each in syntax.literals(text) for number in numbers if number in each), None)
-            note = note._replace(plural=Count(holder, leaf.shown.example) if holder else None)
-        return _sentences(text, note, syntax)
+        if leaf.shown is None:
+            return _sentences(text, self.note, syntax)
+        numbers = [_spelt([node], leaf.pound) for node in leaf.nodes if _shows(node, leaf.shown.pound)]
+        holder = next((each for each in syntax.literals(text) for number in numbers if number in each), None)
+        note = self.note._replace(plural=Count(holder, leaf.shown.example) if holder else None)
+        whole = _sentences(text, note, syntax)
+        ended = partial(with_ordinal_ending, example=leaf.shown.example, target=self.conversion.target)
+        return whole._replace(parts=[Encoded(None, whole.parts, ended)])
 
     def _in_place(self, leaf: _Leaf) -> Message:
         """Each choice stands in the sentence like a word, and its branches are translated alone."""

@@ -1,5 +1,6 @@
 """Which branches a plural needs in the target language, and which of the source's each one translates."""
 
+import re
 from collections.abc import Collection, Iterator
 from functools import cache
 from typing import NamedTuple
@@ -11,8 +12,18 @@ from ....languages import base_language
 from ...parts import Conversion
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+USUAL_COUNT = 24
 
-_COUNTS = (1, 2, *range(3, 201), 0)  # the best examples first
+# The best examples come first. A model spells a small number out, and then its placeholder cannot be put back.
+_COUNTS = (1, *range(USUAL_COUNT, 201), *range(2, USUAL_COUNT), 0)
+_ENGLISH_ORDINAL = re.compile(r"#(?:st|nd|rd|th)\b(\.?)")
+_ORDINAL_ENDINGS = {
+    **dict.fromkeys(
+        ["bs", "cs", "da", "de", "et", "fi", "hr", "hu", "is", "lv", "nb", "no", "pl", "sk", "sl", "tr"], "."
+    ),
+    **dict.fromkeys(["es", "it", "pt"], "º"),
+    **dict.fromkeys(["fr", "nl"], "e"),
+}
 
 
 class Branch(NamedTuple):
@@ -52,14 +63,22 @@ def plural_branches(
     for name, counts in theirs.items():
         left = [count for count in counts if count not in exact.values()]
         if name == "other":
-            yield Branch(name, (), next((count for count in left if category(count) == name), 2))
+            yield Branch(name, (), next((count for count in left if category(count) == name), USUAL_COUNT))
         elif name == "zero" and name in keys:
             yield Branch(name, (name,), 0)
         elif left and 1 in counts and singular_shows_number:
             yield Branch(name, (category(1), singular), left[0])
         elif left or not counts:
-            yield Branch(name, (category(example := next(iter(left), 2)),), example)
+            yield Branch(name, (category(example := next(iter(left), USUAL_COUNT)),), example)
         elif name in keys:
             yield Branch(name, (name,), counts[0])
     if "zero" in keys and "zero" not in theirs:  # Flutter takes it for =0
         yield Branch("zero", ("zero",), 0)
+
+
+def with_ordinal_ending(translation: str, example: int, target: str | None) -> str:
+    """The model copies `#th` as one word. In a language whose ending is not known, the number stands alone."""
+    if (language := base_language(target or "en")) == "en":
+        return translation
+    ending = "er" if (language, example) == ("fr", 1) else _ORDINAL_ENDINGS.get(language, "")
+    return _ENGLISH_ORDINAL.sub(lambda found: f"#{ending}" + found[1] * (ending != "."), translation)

@@ -13,14 +13,17 @@ from ...encodings import marked_encoding
 from ...parts import Conversion, Count, Edit, FormatError, Genre, Note, Part, edited
 from .json_values import Value, quoted, require_json, values
 from .messages import message
-from .plurals import counts_by_category
+from .plurals import USUAL_COUNT, counts_by_category
 
 SAMPLE_BYTES = 1 << 18
 
 # Of an object that describes one message, the fields that are beside it.
 _DESCRIBING = {"message": {"description", "placeholders", "meaning"}, "string": {"developer_comment", "context"}}
 _COUNT = re.compile(r"\{\{\s*count\b[^{}]*\}\}")
-_CODE = regex.compile(r"#\p{AHex}{3,8}|\p{Ll}+(?:\p{Lu}\p{Ll}+)+|[a-z]{2}[-_][A-Z]{2}|(?=.*\d)[\w:.+^~=-]{5,}")
+# A colour, a name in camel case, a locale, a time or a hash.
+_CODE = regex.compile(
+    r"#\p{AHex}{3,8}|\p{Ll}+(?:\p{Lu}\p{Ll}+)+|[a-z]{2}[-_][A-Z]{2}|\d[\d:.+TZ-]+|(?=.*\d)[\p{AHex}-]{8,}"
+)
 _FOR_PEOPLE = regex.compile(r"^\W*(?:\p{Lu}\p{Ll}|\p{Lo})|\p{L} \p{L}+ \p{L}|\{\{?\s*\w+\s*[,}]|^\p{Lu}+ \p{L}")
 
 
@@ -96,5 +99,5 @@ def _count(value: Value, conversion: Conversion) -> Count | None:
     counts = counts_by_category(conversion.target or conversion.source, "_ordinal_" in key)
     _, is_suffixed, category = key.replace("_plural", "_other").rpartition("_")
     if is_suffixed and category in counts and (shown := _COUNT.search(value.text or "")):
-        return Count(shown[0], next((n for n in counts[category] if n != 1 or category != "other"), 2))
+        return Count(shown[0], next((n for n in counts[category] if n != 1 or category != "other"), USUAL_COUNT))
     return None
