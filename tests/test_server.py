@@ -20,9 +20,11 @@ from libretranslatepy import LibreTranslateAPI
 from serving import Model, serving, until
 from stand_in import rotated
 from tiny import transformer
+from word_files import entries, paragraph, run, unzipped, zipped
 
-from hf_mhnmt.cli import main
+from hf_mhnmt.cli import main, serve
 from hf_mhnmt.server import downloads, lanes
+from hf_mhnmt.server.running import Server
 
 LAMP = "I bought a lamp."
 FRENCH = "Nous avons acheté une lampe hier soir, et elle éclaire très bien toute la chambre des enfants."
@@ -101,6 +103,15 @@ def test_a_file_comes_back_in_its_format_and_encoding(server):
     assert file.content == f"# {rotated(LAMP)}\r\n\r\n`code`\r\n".encode("utf-16")
     assert file.headers["content-disposition"] == "attachment; filename*=UTF-8''notes.de.md"
     assert requests.get(answer["translatedFileUrl"] + "x").status_code == 404
+
+
+def test_a_word_file(server):
+    answer = upload(server, "letter.docx", zipped(entries(paragraph(run(LAMP))))).json()
+    assert (
+        f">{rotated(LAMP)}<".encode()
+        in unzipped(requests.get(answer["translatedFileUrl"]).content)["word/document.xml"]
+    )
+    assert "Save it as .docx" in upload(server, "letter.doc", b"old").json()["error"]
 
 
 def test_an_upload_is_told_by_what_it_holds_and_never_by_a_file_of_the_server(server, tmp_path, monkeypatch):
@@ -258,6 +269,7 @@ def test_no_text_reaches_a_log_or_the_disk(server, caplog, capfd, monkeypatch):
     try:
         page = f"<p>The {secret} is here.</p><!-- {'x' * 1_100_000} -->"
         assert requests.get(upload(server, f"{secret}.html", page).json()["translatedFileUrl"]).ok
+        assert upload(server, "a.docx", zipped(entries(paragraph(run(f"The {secret} is here."))))).ok
         assert secret not in post(server, f"We fail at the {secret}.").text
         assert post(server, f"{FRENCH[:-1]} {secret}.").json()["warnings"]
         assert requests.post(f"{server.url}/translate", params={"q": secret, "target": "de"}).ok
@@ -303,6 +315,15 @@ def test_the_command_serves_a_model_until_sigterm(tmp_path, tokenizer, caplog, p
     assert main(["serve", "--model", str(tmp_path), "--to", "de", "--port", "0"]) == 0
     refused, answer = answers.result()
     assert refused.status_code == 403 and {"translatedText", "alternatives"} < set(answer.json())
+
+
+@pytest.mark.parametrize(("options", "targets"), [([], ["de", "fr"]), (["--to", "fr"], ["fr"])])
+def test_the_command_opens_a_model_for_each_bundled_pair(options, targets, model, monkeypatch):
+    opened, served = [], []
+    monkeypatch.setattr(serve, "open_translator", lambda own: opened.append(own.target) or model.pipe.translator)
+    monkeypatch.setattr(Server, "serve_on", lambda self, _: served.extend(self.api.directions.languages()))
+    assert main(["serve", "--port", "0", *options]) == 0
+    assert opened == served[0].targets == targets
 
 
 def test_the_command_names_what_keeps_it_from_starting(capsys, monkeypatch):

@@ -96,9 +96,9 @@ def _directions(arguments: argparse.Namespace) -> "list[Direction]":
     from ..server.directions import directions_of
 
     served = []
-    for own, *languages_ in models:
+    for own, own_sources, own_targets in models:
         translator = open_translator(own)
-        for each in directions_of(translator, options_of(own), *languages_):
+        for each in directions_of(translator, options_of(own), own_sources, own_targets):
             glossary = arguments.glossary and load_glossary(arguments.glossary, each.source, each.target)
             served.append(each._replace(options=replace(each.options, glossary=glossary)))
             translator.translate([[""]], served[-1].options)  # options that do not fit fail here, and not at each call

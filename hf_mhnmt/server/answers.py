@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..documents.encodings import LineIndex
 from ..portable.sentence_translator import SentenceResult
 from ..translation.confidence import LOW
 from ..translation.report.words import WORD, changed_words
@@ -12,7 +11,7 @@ from .schemas import Asked, Detection, Sentence, TextAnswer, TextRequest
 
 
 def text_answer(asked: TextRequest, tasks: Sequence[Task], detections: Sequence[Detection | None]) -> TextAnswer:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for task, detection in zip(tasks, detections, strict=True):
         best, *others = dict.fromkeys(task.result().texts)
         alternatives = {"alternatives": others[: asked.alternatives]} if asked.alternatives else {}
@@ -26,8 +25,8 @@ def text_answer(asked: TextRequest, tasks: Sequence[Task], detections: Sequence[
 
 def details(asked: Asked, task: Task, detection: Detection | None) -> dict[str, Any]:
     """What the answers for a text and for a file share."""
-    sentences, lines = task.result().sentences, LineIndex(task.file.content.text)
-    warnings = [f"line {lines.line(each.offset)}: {warning}" for each in sentences for warning in each.warnings]
+    sentences, place = task.result().sentences, task.file.places()
+    warnings = [f"{place(each.offset).name}: {warning}" for each in sentences for warning in each.warnings]
     found = {
         "detectedLanguage": detection,
         "sentences": list(map(_sentence, sentences)) if asked.sentences else None,

@@ -41,7 +41,7 @@ CALLS = (
 
 
 def description() -> dict[str, Any]:
-    models = dict.fromkeys([*(model for call in CALLS for model in (call.fields, call.answer) if model), schemas.Error])
+    models = {model for call in CALLS for model in (call.fields, call.answer, schemas.Error) if model}
     _, found = models_json_schema([(model, "validation") for model in models], ref_template=_PLACE + "{model}")
     return {
         "openapi": "3.1.0",

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import signal
 import socket
 import time
 from collections.abc import Sequence
@@ -44,9 +45,9 @@ class Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         """The first signal lets the work end. A second does not wait."""
         if self.guard.is_stopping:
-            self.should_exit = self.force_exit = True
-        else:
-            logger.info("Finishing the requests that have begun. Press Ctrl-C to stop at once.")
+            signal.signal(sig, signal.SIG_DFL)
+            signal.raise_signal(sig)
+        logger.info("Finishing the requests that have begun. Press Ctrl-C to stop at once.")
         self.guard.is_stopping = True
 
     async def on_tick(self, counter: int) -> bool:

@@ -14,21 +14,24 @@ Texts = str | Annotated[list[str], Field(max_length=MOST_TEXTS)]
 
 
 class Keyed(BaseModel):
-    api_key: str | None = Field(None, description="If the server has a key. `Authorization: Bearer KEY` does as well.")
+    api_key: str | None = Field(
+        default=None, description="If the server has a key. `Authorization: Bearer KEY` does as well."
+    )
 
 
 class Wishes(BaseModel):
     """The options that this server adds."""
 
     formality: Literal["auto", "formal", "informal"] | None = Field(
-        None, description="The form of address, in German and French. `auto` keeps one form for each text."
+        default=None, description="The form of address, in German and French. `auto` keeps one form for each text."
     )
-    context: bool | None = Field(None, description="`false` takes every sentence on its own.")
+    context: bool | None = Field(default=None, description="`false` takes every sentence on its own.")
     glossary: Annotated[dict[str, str | None] | None, _FromForm] = Field(
-        None, description="Each term with its translation, or with `null` to keep it. In a form, give it as JSON."
+        default=None,
+        description="Each term with its translation, or with `null` to keep it. In a form, give it as JSON.",
     )
     memory: Annotated[dict[str, str] | None, _FromForm] = Field(
-        None, description="Sentences with their approved translations. In a form, give it as JSON."
+        default=None, description="Sentences with their approved translations. In a form, give it as JSON."
     )
 
     def keywords(self) -> dict[str, Any]:
@@ -40,14 +43,16 @@ class Wishes(BaseModel):
 
 
 class _Languages(BaseModel):
-    source: Code = Field("auto", description="A language code, or `auto` to detect it.")
+    source: Code = Field(default="auto", description="A language code, or `auto` to detect it.")
     target: Code = Field(description="A language code. It may have a region, as `de-CH` does.")
 
 
 class Asked(Wishes, Keyed, _Languages):
-    sentences: bool = Field(False, description="Also give each sentence with its draft, confidence and warnings.")
+    sentences: bool = Field(
+        default=False, description="Also give each sentence with its draft, confidence and warnings."
+    )
     progress: bool = Field(
-        False,
+        default=False,
         description='Answer in JSON Lines: `{"progress": 0.4}` now and then, and last the answer or an error.',
     )
 
@@ -57,9 +62,11 @@ class _Text(BaseModel):
 
 
 class TextRequest(Asked, _Text):
-    format: Literal["text", "html", "markdown"] = Field("text", description="The markup of `q`, which is kept.")
+    format: Literal["text", "html", "markdown"] = Field(default="text", description="The markup of `q`, which is kept.")
     alternatives: int = Field(
-        0, ge=0, description=f"Also give up to so many other translations, {MOST_ALTERNATIVES} at most."
+        default=0,
+        ge=0,
+        description=f"Also give up to so many other translations, unchecked, and {MOST_ALTERNATIVES} at most.",
     )
 
 
@@ -68,9 +75,11 @@ class _File(BaseModel):
 
 
 class FileRequest(Asked, _File):
-    format: str | None = Field(None, description="The file's format, if its name does not tell it.")
-    encoding: str | None = Field(None, description="The file's encoding, if it is not to be detected.")
-    any_language: bool = Field(False, description="Take the file even if it seems not to be in the source language.")
+    format: str | None = Field(default=None, description="The file's format, if its name does not tell it.")
+    encoding: str | None = Field(default=None, description="The file's encoding, if it is not to be detected.")
+    any_language: bool = Field(
+        default=False, description="Take the file even if it seems not to be in the source language."
+    )
 
 
 class DetectRequest(Keyed):
@@ -80,19 +89,19 @@ class DetectRequest(Keyed):
 class Search(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    num_beams: int | None = Field(None, ge=1, le=8, description="The beam size.")
+    num_beams: int | None = Field(default=None, ge=1, le=8, description="The beam size.")
 
 
 class InferenceParameters(Wishes):
-    src_lang: Code | None = Field(None, description="The default is the server's first source language.")
-    tgt_lang: Code | None = Field(None, description="The default is the server's first target language.")
-    clean_up_tokenization_spaces: bool | None = Field(None, description="Take out spaces before punctuation.")
-    generate_parameters: Search = Field(Search(), description="Options of the search.")
+    src_lang: Code | None = Field(default=None, description="The default is the server's first source language.")
+    tgt_lang: Code | None = Field(default=None, description="The default is the server's first target language.")
+    clean_up_tokenization_spaces: bool | None = Field(default=None, description="Take out spaces before punctuation.")
+    generate_parameters: Search = Field(default=Search(), description="Options of the search.")
 
 
 class InferenceRequest(Keyed):
     inputs: Texts = Field(description="A text, or a list of texts. None is ever truncated.")
-    parameters: InferenceParameters = Field(InferenceParameters(), description="The languages and options.")
+    parameters: InferenceParameters = Field(default=InferenceParameters(), description="The languages and options.")
 
 
 class Detection(BaseModel):
@@ -121,17 +130,17 @@ class TextAnswer(BaseModel):
     """If `q` is a list, each field is a list with an entry for each text."""
 
     translatedText: str | list[str] = Field(description="The translation.")
-    detectedLanguage: Detection | list[Detection] | None = Field(None, description="If `source` is `auto`.")
-    alternatives: list[str] | list[list[str]] | None = Field(None, description="If they were asked for.")
-    sentences: list[Sentence] | list[list[Sentence]] | None = Field(None, description="If they were asked for.")
-    warnings: list[str] | list[list[str]] | None = Field(None, description="If a check found a fault.")
+    detectedLanguage: Detection | list[Detection] | None = Field(default=None, description="If `source` is `auto`.")
+    alternatives: list[str] | list[list[str]] | None = Field(default=None, description="If they were asked for.")
+    sentences: list[Sentence] | list[list[Sentence]] | None = Field(default=None, description="If they were asked for.")
+    warnings: list[str] | list[list[str]] | None = Field(default=None, description="If a check found a fault.")
 
 
 class FileAnswer(BaseModel):
     translatedFileUrl: str = Field(description="Where to get the translation in the next ten minutes.")
-    detectedLanguage: Detection | None = Field(None, description="If `source` is `auto`.")
-    sentences: list[Sentence] | None = Field(None, description="If they were asked for.")
-    warnings: list[str] | None = Field(None, description="If a check found a fault.")
+    detectedLanguage: Detection | None = Field(default=None, description="If `source` is `auto`.")
+    sentences: list[Sentence] | None = Field(default=None, description="If they were asked for.")
+    warnings: list[str] | None = Field(default=None, description="If a check found a fault.")
 
 
 class InferenceAnswer(BaseModel):
