@@ -217,7 +217,9 @@ def test_a_doc_file_is_told_how_to_become_docx(tmp_path):
 
 def test_a_warning_says_where_the_sentence_is(tokenizer, tmp_path):
     source = tmp_path / "a.docx"
-    source.write_bytes(zipped(entries(HELLO, footnotes=HELLO + paragraph("The ", run("boat", B), " is very late."))))
+    source.write_bytes(
+        zipped(entries(HELLO, footnotes=HELLO + paragraph(box(HELLO), "The ", run("boat", B), " is very late.")))
+    )
     pipe = scripted_pipeline(tokenizer, lambda text: "" if "boat" in text else "Hallo du.")
     warnings = pipe.translate_file(source, tmp_path / "b.docx", report=tmp_path / "report.html")
     assert warnings[0].startswith(f'{source}, footnotes, paragraph 2 ("The boat is very late."): ')

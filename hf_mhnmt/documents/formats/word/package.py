@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from functools import cached_property
 from html import unescape
-from itertools import accumulate
+from operator import itemgetter
 from textwrap import shorten
 from urllib.parse import unquote
 from xml.parsers import expat
@@ -118,22 +118,35 @@ class Package:
 
     def place(self, offset: int) -> Place:
         """Word has no lines, and shows no numbers for paragraphs, so this quotes words that one can search for."""
-        number = bisect_right(self._paragraphs, offset, key=lambda paragraph: paragraph[0])
-        start, role, number_in_part = self._paragraphs[number - 1]
-        end = self._paragraphs[number][0] if number < len(self._paragraphs) else len(self.text)
-        words = unescape("".join(_TEXT.findall(self.text, start, min(end, start + 20_000))))
-        beginning = shorten(words, 40, placeholder="…")
-        return Place(number, f'{role}, paragraph {number_in_part} ("{beginning}")')
+        return self._places[bisect_right(self._places, offset, key=itemgetter(0)) - 1][1]
 
     @cached_property
-    def _paragraphs(self) -> list[tuple[int, str, int]]:
-        texts = self.text.split(SEPARATOR)
-        starts = accumulate((len(text) + 1 for text in texts), initial=0)
-        return [
-            (start + tag.start(), role, number)
-            for text, start, (role, _) in zip(texts, starts, self._parts.values(), strict=False)
-            for number, tag in enumerate((tag for tag in paragraph_tags(text, prefix_of(text)) if not tag["end"]), 1)
-        ]
+    def _places(self) -> list[tuple[int, Place]]:
+        places: list[tuple[int, Place]] = []
+        offset = 0
+        for xml, (role, _) in zip(self.text.split(SEPARATOR), self._parts.values(), strict=True):
+            for number, (start, words) in enumerate(_own_words(xml).items(), 1):
+                beginning = shorten(unescape(words), 40, placeholder="…")
+                places.append((offset + start, Place(len(places) + 1, f'{role}, paragraph {number} ("{beginning}")')))
+            offset += len(xml) + 1
+        return places
+
+
+def _own_words(xml: str) -> dict[int, str]:
+    """The first words of each paragraph by its start, without those of its text boxes."""
+    words: dict[int, str] = {}
+    opened: list[int] = []
+    position = 0
+    for tag in paragraph_tags(xml, prefix_of(xml)):
+        if opened:
+            words[opened[-1]] = (words[opened[-1]] + "".join(_TEXT.findall(xml, position, tag.start())))[:200]
+        if tag["end"]:
+            opened.pop()
+        else:
+            opened.append(tag.start())
+            words[tag.start()] = ""
+        position = tag.end()
+    return words
 
 
 def _opened(data: bytes) -> ZipFile:

@@ -58,7 +58,7 @@ class _Story:
             raise FormatError(offset, f"text boxes are nested more than {MAX_BOX_NESTING} deep")
         numbers: dict[str, int] = {}  # a text box is stored twice, and translated once
         boxes: list[Part] = []
-        own, position = [], 0
+        own, position = list[str](), 0
         for start, end in paragraphs(xml, self.prefix, 1):
             if (inner := xml[start:end]) not in numbers:
                 numbers[inner] = len(numbers)
@@ -156,7 +156,7 @@ class _Paragraph:
     def _runs(self, text: str, style: Style, group: Group | None = None) -> str:
         """Groups that shared a word share out their translation in the same proportions."""
         style = self.proofing.in_style(style) if self.proofing else style
-        written, end = [], len(text)
+        written, end = list[str](), len(text)
         if group and group.seams:
             left = whole = len(words_of(group))
             for seam in reversed(group.seams):
