@@ -212,6 +212,9 @@ def test_the_pipeline_uses_the_memory_and_refuses_data(tokenizer, tmp_path):
     result = json.loads((tmp_path / "de.json").read_text())
     assert result["files"] == "{n, plural, one {# Datei} other {# Dateien}}"
     assert "{name}" in result["hi"] and result["roof"] == rotated("The roof")
+    path.write_text('// ours\n{"roof": "The roof"}')
+    with pytest.raises(InputError, match="line 1: this is not valid JSON"):
+        pipe.translate_file(path, tmp_path / "other.json")
     path.write_text('[{"name": "Rose Green"}]')
     with pytest.raises(InputError, match="--format json"):
         pipe.translate_file(path, tmp_path / "other.json")

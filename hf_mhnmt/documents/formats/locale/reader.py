@@ -33,7 +33,7 @@ def is_catalogue(path: Path, language: str) -> bool:
         return False
     with suppress(OSError, FormatError), path.open("rb") as file:
         data = file.read(SAMPLE_BYTES)
-        found = list(values(data.decode(marked_encoding(data) or "utf-8", "ignore")))
+        found = [each for each in values(data.decode(marked_encoding(data) or "utf-8", "ignore")) if each.path]
         candidates = [value for value, _ in _candidates(found)]
         if not candidates or any(map(_is_in_record, candidates)):
             return False
@@ -43,8 +43,8 @@ def is_catalogue(path: Path, language: str) -> bool:
 
 
 def _is_in_record(value: Value) -> bool:
-    is_listed = not value.path or isinstance(value.path[0], int) or any(isinstance(s, int) for s in value.path[:-1])
-    return is_listed and value.path[-1:] != ("defaultMessage",)
+    is_listed = isinstance(value.path[0], int) or any(isinstance(s, int) for s in value.path[:-1])
+    return is_listed and value.path[-1] != "defaultMessage"
 
 
 def read_json(text: str, conversion: Conversion) -> Iterator[Part]:
