@@ -80,6 +80,7 @@ def test_an_installed_copy_translates_outside_the_checkout(way, tmp_path):
     origin = "from importlib.util import find_spec; print(find_spec('hf_mhnmt').origin)"
     assert str(tmp_path) in run([sys.executable, "-c", origin], tmp_path, environment)
     assert (tmp_path / "site/hf_mhnmt/bundled/en-de.md").read_text().startswith("---")
+    assert (tmp_path / "site/hf_mhnmt/training/adaptation/adapt.yaml").is_file()
     assert (
         shell(
             "echo 'Good morning.' | site/bin/mhnmt translate --to de --model bundled:en-de-small", tmp_path, environment
@@ -99,7 +100,7 @@ def test_the_tutorial(hub, tmp_path):
             output += shell(text, tmp_path, environment)
         else:
             output += run([sys.executable, "-c", text], tmp_path, environment)
-    assert "baseline" in output and "translation_text" in output
+    assert "before," in output and "baseline" in output and "translation_text" in output
     assert b"Trained on equipment manuals only." in hub.repositories["your-name/manuals-en-de"]["README.md"]
 
 

@@ -5,9 +5,9 @@ adapt:
   held_out: 200
 
 training:
-  num_train_epochs: 4
+  num_train_epochs: 3
   early_stopping_patience: 1
-  adapter_strength: 0.7
+  adapter_strength: 0.5
   batch_tokens: 500
   learning_rate: 2e-3
   lr_scheduler_type: linear
