@@ -58,7 +58,7 @@ def import_model(original: PreTrainedModel) -> TransformerForConditionalGenerati
     source = original.get_encoder().embed_tokens.weight
     target = original.get_decoder().embed_tokens.weight
     # The tensors tell what is tied. The config does not: Flan-T5's claims a tie that its weights lack.
-    shared, tied = torch.equal(source, target), torch.equal(original.lm_head.weight, target)
+    shared, tied = _are_equal(source, target), _are_equal(original.lm_head.weight, target)
 
     settings = {name: copy.deepcopy(getattr(original.config, name, None)) for name in _CARRIED_OVER}
     if settings["decoder_start_token_id"] is None:
@@ -91,3 +91,7 @@ def import_model(original: PreTrainedModel) -> TransformerForConditionalGenerati
     model.generation_config = copy.deepcopy(original.generation_config)
     model.allow_long_output()
     return model.eval()
+
+
+def _are_equal(first: torch.Tensor, second: torch.Tensor) -> bool:
+    return first is second or torch.equal(first, second)
