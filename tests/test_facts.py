@@ -121,6 +121,25 @@ def test_a_command_in_prose_is_a_literal(expected):
     assert sentences_of(expected.replace("⟦", "").replace("⟧", "")) == [expected]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "git push origin main",
+        "pip install Flask requests",
+        "sudo apt-get install python3-venv",
+        "docker build -t shop . && docker run shop",
+        "$ make clean",
+    ],
+)
+def test_a_line_that_is_only_a_command_is_not_translated(line):
+    assert sentences_of(f"Now send it\n  {line}\n{line}\n\nThat is all.") == ["Now send it", "That is all."]
+
+
+@pytest.mark.parametrize("line", ["make clean water", "git push is slow", "git push sends commits.", "$ per month"])
+def test_a_line_that_only_begins_like_a_command_is_translated(line):
+    assert len(sentences_of(line)) == 1
+
+
 def test_a_real_model_keeps_the_facts():
     pipe = pipeline("translation", model=bundled_model("en-de-small"))
     expected = {

@@ -11,8 +11,24 @@ from .parts import Kind, Piece, cut_at, raw_of, text_of
 Found = tuple[int, int, Piece]  # a stretch of text, and what it becomes once it is given its raw form
 Finder = Callable[[str], Iterable[Found]]
 
+_ARGUMENTS_END = regex.compile(r" (?:&&|[|>]|\\$|\.\.?(?!\S))")
+
+
+def is_command_line(text: str) -> bool:
+    """Whether it is all one shell command. A program whose name is also a word, such as make, needs a prompt."""
+    if not text.startswith("$ "):
+        opening = next(literal_matches(text.removeprefix("sudo ")), None) if text[:1].islower() else None
+        if not (opening and opening["command"] and opening.start() == 0):
+            return False
+    command = _ARGUMENTS_END.split(text.removeprefix("$ "), 1)[0]
+    cued = f"run {command.lower()}"  # after this word, its arguments belong to a command
+    return any(match["command"] and match.span() == (len("run "), len(cued)) for match in literal_matches(cued))
+
 
 def find_literals(text: str) -> Iterator[Found]:
+    if is_command_line(text):
+        yield 0, len(text), Piece(Kind.LITERAL, "")
+        return
     if not (matches := list(literal_matches(text))):
         return
     paired = set(regex.findall(r"</([\w:-]+)>", text)) & set(regex.findall(r"<([\w:-]+)", text))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...prose.spans import Span, has_words
 from ..encodings import split_lines
+from ..literals import is_command_line
 from ..parts import Conversion, Escape, Kind, NewDocument, Part, Passage, Piece, edited, plain, raw_of, verbatim
 
 # The first column of a program's help.
@@ -61,9 +62,13 @@ def _columns(text: str, span: Span, offset: int, escape: Escape) -> Iterator[Par
 
 def prose_spans(text: str) -> Iterator[Span]:
     """Stretches of running prose: a line, or the lines of a hard-wrapped paragraph, without indent or list marker."""
-    for (is_prose, _), group in groupby(_lines(text), key=lambda line: (has_words(line.text), line.quote_depth)):
+    for (is_prose, _), group in groupby(_lines(text), key=lambda line: (_is_prose(line.text), line.quote_depth)):
         while is_prose and (lines := list(islice(group, LONGEST_PARAGRAPH))):
             yield from _join_wrapped(lines)
+
+
+def _is_prose(line: str) -> bool:
+    return has_words(line) and not is_command_line(line.lstrip())
 
 
 def _lines(text: str) -> Iterator[_Line]:
