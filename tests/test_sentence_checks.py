@@ -12,7 +12,10 @@ from transformers import AutoTokenizer
 
 from hf_mhnmt import InputError
 from hf_mhnmt.documents.glossary import load_glossary
+from hf_mhnmt.portable.masking import Masked
+from hf_mhnmt.portable.sentence_decoder import Hypothesis
 from hf_mhnmt.translation import files, job
+from hf_mhnmt.translation.checks import NO_SPEAKER, faults
 
 
 @pytest.fixture(scope="module")
@@ -281,3 +284,18 @@ def test_two_inventions_that_share_a_word_do_not_clear_each_other(translate, cap
     answers = {"- The soup was cold.": "- Sehr nettes Personal.", "- soup": "- Suppe", "- cold": "- kalt"}
     translate("The soup was cold.", lambda text: answers.get(text, "Die Lage ist sehr gut."))
     assert "nothing to do with its source" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("translation", "is_lost"),
+    [
+        ("« Le train part ce soir. »", True),
+        ("« Le train part ce soir.", True),
+        ("Tom a dit : « Le train part ce soir. »", False),
+        ("« Le train part ce soir », dit Tom.", False),
+        ("« Le train, a déclaré Tom, part ce soir. »", False),
+    ],
+)
+def test_the_speaker_before_a_quotation_is_not_dropped(translation, is_lost):
+    source = Masked('Tom said, "The train leaves tonight."', {}, ())
+    assert (NO_SPEAKER in faults(source, Hypothesis(translation, [], False), ("en", "fr"))) == is_lost

@@ -20,6 +20,8 @@ _NUMBER = regex.compile(NUMBER)
 _STUTTER = regex.compile(r"(\D{1,10}?)\1{5,}")
 _IDEOGRAPH = regex.compile(r"[\p{Han}\p{Hangul}]")
 _KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_SPEAKER_FIRST = regex.compile(r'\p{L}[^"“”„«»]* [^"“”„«»]*[,:] ["“„«]')
+_ONLY_SPEECH = regex.compile(r'\s*(?:["“„«»]|,,)[^"“”„«»]*(?:["“”«»]\W*)?')
 # Words that no other common language shares, inside a phrase. A title that is quoted has capitals after them.
 _ENGLISH = regex.compile(r"\b(?i:the|and|were|with|you|your|that|this|which|very|they|from) (?=\p{Ll})")
 
@@ -40,6 +42,7 @@ CUT_OFF = Fault(10, "the translation reached the length limit and may be incompl
 LOOP = Fault(10, "the translation repeats itself.")
 TOO_SHORT = Fault(6, "the translation is far shorter than its source, and may leave something out.")
 TOO_LONG = Fault(6, "the translation is far longer than its source, and may add something.")
+NO_SPEAKER = Fault(6, "the translation may leave out the words before the quotation.")
 UNTRANSLATED = Fault(8, "the text was left untranslated.")
 SAME_HEADING = Fault(1, "")  # worth another try, but it may be a name
 SUSPECT = Fault(1, "")  # no word seems to match, but it may be a free translation
@@ -60,6 +63,8 @@ def faults(masked: Masked, best: Hypothesis, languages: tuple[str, str]) -> Iter
         yield TOO_SHORT
     elif _length(text) > 1.8 * _length(source) + 15:
         yield TOO_LONG
+    elif _SPEAKER_FIRST.match(source) and _ONLY_SPEECH.fullmatch(text) and _length(text) < _length(source):
+        yield NO_SPEAKER  # a longer one may name the speaker inside the marks, as French does
     yield from _left_untranslated(source, text, languages)
     if "\ufffd" in text and "\ufffd" not in source:
         yield Fault(2, f"a letter that the model's vocabulary lacks is missing from: {masked.restore(best.text)}")
