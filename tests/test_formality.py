@@ -52,6 +52,7 @@ def test_german_is_rewritten_both_ways(source, formal, informal):
         ("fr", "Don't worry.", "Ne vous inquiétez pas.", "Ne t'inquiète pas."),
         ("fr", "You came late.", "Vous êtes arrivés tard.", "Tu es arrivé tard."),
         ("fr", "Can you swim?", "Peut-tu nager ?", "Peux-tu nager ?"),
+        ("fr", "Are you there?", "Etes-vous là ?", "Es-tu là ?"),
         ("fr", "Sit down.", "Asseyez-vous.", "Assieds-toi."),
         ("fr", "I came to help you.", "Je suis venu pour vous aider.", "Je suis venu pour t'aider."),
         ("fr", "Your car is at your place.", "Votre voiture est chez vous.", "Ta voiture est chez toi."),
@@ -90,6 +91,34 @@ def test_a_clause_that_no_rule_understands_is_left_to_the_model():
     address, draft = wish("I wonder what you do lol", "de", "informal"), "Ich frage mich, was Sie machen lol"
     assert address.repaired(draft) == draft and address.remedies(draft, turn=1)[0].examples
     assert address.repaired("Ich weiß, was Sie stört.") == "Ich weiß, was dich stört."
+
+
+@pytest.mark.parametrize(
+    ("source", "draft", "opening"),
+    [
+        ("Do not lose it.", "Verliere es nicht.", "Verlieren Sie"),
+        ("Please take the key.", "Bitte nimm den Schlüssel.", "Bitte nehmen Sie"),
+        ("Collect the cups.", "Sammle die Tassen.", "Sammeln Sie"),
+        ("Feed the cat.", "Füttere die Katze.", "Füttern Sie"),
+        ("Bring the cups.", "Bringt die Tassen.", "Bringen Sie"),
+    ],
+)
+def test_a_command_that_becomes_formal_keeps_its_verb(source, draft, opening):
+    address = wish(source, "de", "formal")
+    address.hear(draft)
+    assert opening in [steer.start for steer in address.remedies(draft, turn=0)]
+    assert not list(address.faults(f"{opening} es.")) and list(address.faults("Vergessen Sie es."))
+
+
+def test_an_order_after_a_clause_stays_an_order():
+    address = wish("Please call us before you leave.", "de", "informal")
+    assert address.repaired("Bevor Sie gehen, rufen Sie uns bitte an.") == "Bevor du gehst, ruf uns bitte an."
+
+
+def test_the_rest_of_a_document_takes_the_form_of_its_approved_sentences(tokenizer):
+    pipe = scripted_pipeline(tokenizer, lambda text: "Sie warten.")
+    (result,) = pipe("You sing. You wait.", memory={"You sing.": "Du singst."})
+    assert result["translation_text"] == "Du singst. Du wartest."
 
 
 def test_verbs_are_conjugated():

@@ -22,6 +22,7 @@ WITH_ONE_FORM = ("en", "da", "ga", "he", "is", "nb", "nn", "no", "sv")  # in eve
 INFORMAL_VOTE = 2  # a model that is in doubt writes the formal form, so an informal draft says more
 MOST_REWRITINGS = 4
 MOST_WEIGHT = 3  # less than that of a lost number
+OTHER_VERB = Fault(1, "")  # worth another try, but it may mean the same
 
 
 @dataclass
@@ -45,6 +46,7 @@ class _Address(Wish):
     def __init__(self, source: str, language: Language, reader: _Reader) -> None:
         self.source, self.language, self.reader = source, language, reader
         self.is_plural = reader.is_plural or bool(SEVERAL.search(source))
+        self.openings: list[str] = []  # of a draft that is an informal command, in the formal form
 
     def _forms(self) -> tuple[Form, Form]:
         """The wanted one and the other."""
@@ -56,8 +58,15 @@ class _Address(Wish):
     def _wrong(self, translation: str) -> list[regex.Match[str]]:
         return self._forms()[1].found(translation, self.source) if self.reader.settled() else []
 
+    def _command(self, translation: str) -> regex.Match[str] | None:
+        """Its verb, if it is an informal command."""
+        words = self.language.informal.found(translation, self.source)
+        return next((word for word in words if word.lastgroup == "command"), None)
+
     def hear(self, draft: str) -> None:
         formal, informal, several = self.language
+        if verb := self._command(draft):
+            self.openings = [draft[: verb.start()] + each for each in formal.commands(verb[0])]
         if not self.reader.formality and not (several is formal and self.is_plural):
             for name, form in (("formal", formal), ("informal", informal)):
                 if any(word.lastgroup != "command" for word in form.found(draft, self.source)):  # that is a guess
@@ -86,11 +95,14 @@ class _Address(Wish):
             wanted, other = self._forms()
             message = f"the translation uses the form for {other.name}, and the document that for {wanted.name}."
             yield Fault(min(len(wrong), MOST_WEIGHT), message)
+        elif self.openings and not (self._command(translation) or translation.startswith(tuple(self.openings))):
+            yield OTHER_VERB  # another form of address is no reason for another verb
 
     def remedies(self, translation: str, turn: int) -> Sequence[Steer]:
         wanted, other = self._forms()
         if turn == 0:  # the model only chooses
-            return [Steer(start=new) for new in self._rewritten(translation, MOST_REWRITINGS) if new != translation]
+            starts = [*self._rewritten(translation, MOST_REWRITINGS), *self.openings * (wanted is self.language.formal)]
+            return [Steer(start=new) for new in starts if new != translation]
         return [Steer(examples=(wanted.example,), banned=other.pronouns if turn > 1 else ())]
 
     def last_resort(self, translation: str) -> str:
@@ -102,12 +114,16 @@ class _Formality:
         self.formality, self.language, self.is_common = formality, language, is_common
         self.reader = _Reader(formality, is_plural=False)
 
-    def __call__(self, document: Sequence[tuple[Sentence, Masked]], goes_on: bool) -> list[Wish]:
+    def __call__(self, document: Sequence[tuple[Sentence, Masked]], goes_on: bool) -> Sequence[Wish]:
         sources = [masked.text for _, masked in document]
         if not goes_on:
             self.reader = _Reader(self.formality, greets_several(sources))
         self.reader.formality = self.reader.settled() or form_of_letter(sources, self.is_common)
-        return [_Address(source, self.language, self.reader) for source in sources]
+        wishes = [_Address(source, self.language, self.reader) for source in sources]
+        for (sentence, _), wish in zip(document, wishes, strict=True):
+            if sentence.approved:  # it has no draft, and the other sentences are to match it
+                wish.hear(sentence.approved)
+        return wishes
 
 
 def formality_advisor(searches: Searches) -> Advisor | None:

@@ -22,7 +22,8 @@ _COMMAND = regex.compile(
     r"|as|than|given|earlier|nor|either|neither|quite|rather|well|oh|are|were|have(?= (?:the"
     r"|it)\b)|had|can|could|will|would|should"
     r"|because|and|but|or|so|yet|then|now|not|all|both|half|such|what|how|even|also|still|once|today|yesterday|i|we|he"
-    r"|she|it|they|you|the|a|this|that|\w{2,}ing|\w{2,}ed|\w{2,}ly|\w*[^\Ws]s)\b)"
+    r"|she|it|they|you|the|a|this|that|\w*[aeiouy]\w*ing|\w+[^\We]ed|(?!apply|reply|supply)\w{2,}ly"
+    r"|\w*[^\Ws]s)\b)"
     r"\w+ (?:me|us|him|her|it|them|the|an?|my|our|your|this|that|some|here|up|down|out|off|back|away|home)\b)[^?]*$"
 )
 

@@ -20,6 +20,7 @@ class Form(NamedTuple):
         example: A sentence and its translation in this form.
         rewritings: Given a word of the other form, and the source: each way in which the translation might be with
             that word, and those that agree with it, in this form. The likeliest is first.
+        commands: Given the verb of a command in the other form: each way in which it might be in this form.
     """
 
     name: str
@@ -27,6 +28,7 @@ class Form(NamedTuple):
     pronouns: tuple[str, ...]
     example: tuple[str, str]
     rewritings: Callable[[regex.Match[str], str], list[str]]
+    commands: Callable[[str], list[str]] = lambda verb: []
 
     def found(self, translation: str, source: str) -> list[regex.Match[str]]:
         return [word for word in self.words.finditer(translation) if _is_address(word, source)]

@@ -9,6 +9,7 @@ _IRREGULAR = {
     "voulez": "veux", "devez": "dois", "valez": "vaux", "buvez": "bois", "mourez": "meurs", "asseyez": "assieds",
     "voyez": "vois", "revoyez": "revois", "prévoyez": "prévois", "croyez": "crois", "dites": "dis",
     "puissiez": "puisses", "fassiez": "fasses", "sachiez": "saches", "sachez": "saches",
+    "etes": "es",  # a model may leave the accent out
 }  # fmt: skip
 # A verb's ending with vous, and those that it may have with tu. The first that fits is taken.
 _ENDINGS = {
@@ -37,7 +38,7 @@ _ENDINGS = {
     "[eé]([lmnrstvd]|[gtb][lnr]|ch|g)ez": [r"è\1es"],
     "ez": ["es"],
 }
-_VERB = r"(?:\p{Ll}+ez|êtes|\w*faites|dites)\b"
+_VERB = r"(?:\p{Ll}+ez|[êe]tes|\w*faites|dites)\b"
 _IS_SUBJECT = regex.compile(rf" (?:(?:ne|me|nous|vous|le|la|les|lui|leur|y|en) |[nml]['’])*{_VERB}(?!-)(?! pas[.!])")
 _STRESSED_BEFORE = regex.compile(
     r"(?i)\b(?:à|de|pour|sans|et|ou|que|comme|est|avec|chez|sur|en|par|vers|selon|après|avant|devant|derrière|entre"
@@ -131,7 +132,7 @@ def _with_vous(word: regex.Match[str], source: str) -> list[str]:
 VOUS = Form(
     "vous",
     regex.compile(
-        r"\b(?:(?i:(?<!ez-|[êi]tes-)vous|votre|vos|vôtres?|êtes)"
+        r"\b(?:(?i:(?<!ez-|[êei]tes-)vous|votre|vos|vôtres?|[êe]tes)"
         r"|(?!(?i:chez|assez|nez|rez|rendez-vous|merguez|laissez-(?:faire|passer))\b|Allez(?:,| !))"
         rf"(?:{SENTENCE_START}\p{{Lu}})?\p{{Ll}}+ez"
         r"|(?<=(?:(?:^|[,.!?:])\W*|\b(?i:tu|vous) )(?i:(?:ne|[mt]e|l[ea]s?|lui|nous|en|y) )*)(?i:faites"

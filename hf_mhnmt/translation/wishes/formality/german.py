@@ -91,6 +91,20 @@ def _with_sie(verb: str) -> str:
     return stem + ("n" if regex.search(r"\w\w[^aeiou]e[lr]$", stem) else "en")
 
 
+def _commands_with_sie(verb: str) -> list[str]:
+    """From each infinitive that might have this imperative, for du or ihr."""
+    said = verb.lower().removesuffix("e")
+    stem = regex.sub("e?t$|e$", "", verb.lower())
+    strong = _with_sie(said + ("t" if said[-1:] in "sßz" else "st"))
+    guesses = [strong, said + "en", said + "n", regex.sub("l$", "eln", said), stem + "en", stem + "n"]
+    return [
+        cased_like(verb, f"{guess} Sie")
+        for guess in dict.fromkeys(guesses)
+        if regex.search(r"(?:..en|[^aeiou]e[lr]n|^tun)$", guess)
+        and said in (conjugated(guess, is_plural, True).removesuffix("e") for is_plural in (False, True))
+    ]
+
+
 def _clause_of(word: regex.Match[str]) -> tuple[str, str, Callable[[str], str]]:
     """What its clause has before and after a word, and a function that puts another clause in that one's place."""
     head = regex.split(_CLAUSE_END, word.string[: word.start()])[-1]
@@ -125,7 +139,8 @@ def _informal(word: regex.Match[str], source: str, is_plural: bool) -> list[str]
         if word.string.endswith("?") or _AUXILIARY.fullmatch(verb[0].lower()):
             return [stated]
         is_first = word.string.startswith(head) and word.string.endswith((".", "!"))
-        may_be_stated = regex.search(r"(?i)\byou\b", source) and (not is_first or verb[0].lower() == "haben")
+        has_subject = regex.search(r"(?i)\byou\b", source) and not regex.search(r"\bbitte\b", tail)
+        may_be_stated = has_subject and (not is_first or verb[0].lower() == "haben")
         return [with_clause(lead + verb_for(verb, is_imperative=True) + tail), *[stated] * bool(may_be_stated)]
     opens_clause = regex.fullmatch(r"(?i)\W*|.*\b(?:und|oder|aber|denn|doch|sondern) |.*[„\"“]", head)
     if opens_clause and (verb := regex.match(f" ({_VERB})", tail)):
@@ -176,6 +191,7 @@ SIE = Form(
     ("Sie", "-Sie"),
     ("Sir, can you tell me what you think?", "Können Sie mir sagen, was Sie denken?"),
     _formal,
+    _commands_with_sie,
 )
 DU = Form(
     "du",
