@@ -72,7 +72,7 @@ def test_trained_context_weights_take_the_place_of_the_reading_alone(options, to
         assert guidance.score(decoder, [example], [labels])[0].score == pytest.approx(expected, abs=1e-2)
 
 
-WORDS = ["</s>", "der", "die", "Arzt", "Ärztin", "kommt", "heute", "morgen", "nicht"]
+WORDS = ["</s>", "der", "die", "Arzt", "Ärztin", "kommt", "heute", "morgen", "nicht", "bald"]
 
 
 class Scripted:
@@ -85,13 +85,13 @@ class Scripted:
         encode_targets=lambda texts: [[*map(WORDS.index, text.split()), 0] for text in texts],
     )
     alone = {  # noqa: RUF012
-        None: {"der": 0, "die": -2.5},
+        None: {"der": 0, "die": -1.5},
         "der": {"Arzt": 0},
-        "die": {"Arzt": 0, "Ärztin": -2},
+        "die": {"Arzt": 0, "Ärztin": -1.5},
         **{word: {"kommt": 0} for word in ("Arzt", "Ärztin")},
-        "kommt": {"heute": 0, "morgen": -5, "nicht": -1},
+        "kommt": {"heute": 0, "morgen": -3, "nicht": -1, "bald": -5},
         "nicht": {"heute": 0},
-        **{word: {"</s>": 0} for word in ("heute", "morgen")},
+        **{word: {"</s>": 0} for word in ("heute", "morgen", "bald")},
     }
 
     def __init__(self, joined):
@@ -121,8 +121,17 @@ class Scripted:
         ({"kommt": {"heute": -0.2, "morgen": 0}}, "der Arzt kommt heute"),
         ({"kommt": {"heute": -9, "nicht": 0}}, "der Arzt kommt heute"),
         ({"kommt": {"heute": -3, "</s>": 0}}, "der Arzt kommt heute"),
+        ({"kommt": {"heute": -9, "bald": 0}}, "der Arzt kommt heute"),
     ],
-    ids=["no dispute", "an article and then its noun", "a word", "a close call", "an added word", "an early end"],
+    ids=[
+        "no dispute",
+        "an article and then its noun",
+        "a word",
+        "a close call",
+        "an added word",
+        "an early end",
+        "a word that the sentence alone rules out",
+    ],
 )
 def test_a_draft_changes_only_where_context_clearly_replaces_words(joined, expected):
     decoder, example = Scripted(joined), {"draft_ids": [1, 3, 5, 6, 0], "joined_ids": [1], "joined_labels": [5, 0]}

@@ -105,7 +105,8 @@ class SentencePipeline(Pipeline):
                     result.texts[:] = [None] * len(result.texts)  # type: ignore[list-item]
                 for sentence in result.sentences:
                     for warning in sentence.warnings:
-                        logger.warning(f"Document {d}, segment {s}, character {sentence.offset + 1}: {warning}")
+                        printable = warning.encode(errors="backslashreplace").decode()  # it may quote a lone surrogate
+                        logger.warning(f"Document {d}, segment {s}, character {sentence.offset + 1}: {printable}")
         show([result.texts[0] or "" for results in translated for result in results], options.streamer, self.tokenizer)
         return translated
 
