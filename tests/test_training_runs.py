@@ -17,6 +17,7 @@ from hf_mhnmt.corpora.dataset import DatasetBuilder
 from hf_mhnmt.training.arguments import training_arguments
 from hf_mhnmt.training.recipe_file import load_recipe
 from hf_mhnmt.translation.chunks import ChunkTranslator
+from hf_mhnmt.translation.retries import Retrier
 
 RECIPES = ROOT / "training/recipes"
 SMOKE = str(RECIPES / "smoke/transformer.yaml")
@@ -117,7 +118,7 @@ def test_training_stops_when_validation_bleu_does(smoke_transformer, tmp_path):
 
 def test_only_the_final_validation_retries(tmp_path, monkeypatch):
     retried, translate = [], ChunkTranslator.__call__
-    monkeypatch.setattr(ChunkTranslator, "_retry", lambda *_: retried.__setitem__(-1, True))
+    monkeypatch.setattr(Retrier, "_retry", lambda *_: retried.__setitem__(-1, True))
     monkeypatch.setattr(ChunkTranslator, "__call__", lambda *args: retried.append(False) or translate(*args))
     assert main(["train", SMOKE, f"output_dir={tmp_path}", "training.max_steps=2", "training.eval_steps=1"]) == 0
     assert retried == [False, False, True]
