@@ -110,6 +110,18 @@ def test_a_command_that_becomes_formal_keeps_its_verb(source, draft, opening):
     assert not list(address.faults(f"{opening} es.")) and list(address.faults("Vergessen Sie es."))
 
 
+def test_a_revision_keeps_the_pronoun_that_a_rule_put_in():
+    address = wish("I know you are tired.", "fr", "informal")
+    address.hear("Je sais que vous êtes fatigué.")
+    assert list(address.faults("Je sais que toi est fatigué.")) and not list(address.faults("Je sais que tu es las."))
+
+
+def test_a_verb_from_the_glossary_takes_the_form_of_address():
+    source, glossary = "Please archive the letters before you go.", {"archive": "ablegen"}
+    text = small()(source, glossary=glossary, formality="informal")[0]["translation_text"]
+    assert re.search(r"\b[Ll]ege?\b.* ab\b", text), text
+
+
 def test_an_order_after_a_clause_stays_an_order():
     address = wish("Please call us before you leave.", "de", "informal")
     assert address.repaired("Bevor Sie gehen, rufen Sie uns bitte an.") == "Bevor du gehst, ruf uns bitte an."

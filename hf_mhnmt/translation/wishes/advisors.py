@@ -19,8 +19,8 @@ def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
         ShortTexts(searches),
         count_advisor(searches.languages[1]),
         Recall(searches),
-        formality_advisor(searches),
         term_advisor(searches),
+        formality_advisor(searches),  # after the terms, so that it conjugates a verb that they put in
         kept_term_advisor(searches),
         FactAdvisor(searches),
     ]

@@ -22,7 +22,7 @@ WITH_ONE_FORM = ("en", "da", "ga", "he", "is", "nb", "nn", "no", "sv")  # in eve
 INFORMAL_VOTE = 2  # a model that is in doubt writes the formal form, so an informal draft says more
 MOST_REWRITINGS = 4
 MOST_WEIGHT = 3  # less than that of a lost number
-OTHER_VERB = Fault(1, "")  # worth another try, but it may mean the same
+STRAYED = Fault(1, "")  # worth another try, but it may mean the same
 
 
 @dataclass
@@ -46,6 +46,7 @@ class _Address(Wish):
     def __init__(self, source: str, language: Language, reader: _Reader) -> None:
         self.source, self.language, self.reader = source, language, reader
         self.is_plural = reader.is_plural or bool(SEVERAL.search(source))
+        self.draft = ""
         self.openings: list[str] = []  # of a draft that is an informal command, in the formal form
 
     def _forms(self) -> tuple[Form, Form]:
@@ -65,6 +66,7 @@ class _Address(Wish):
 
     def hear(self, draft: str) -> None:
         formal, informal, several = self.language
+        self.draft = draft
         if verb := self._command(draft):
             self.openings = [draft[: verb.start()] + each for each in formal.commands(verb[0])]
         if not self.reader.formality and not (several is formal and self.is_plural):
@@ -96,7 +98,12 @@ class _Address(Wish):
             message = f"the translation uses the form for {other.name}, and the document that for {wanted.name}."
             yield Fault(min(len(wrong), MOST_WEIGHT), message)
         elif self.openings and not (self._command(translation) or translation.startswith(tuple(self.openings))):
-            yield OTHER_VERB  # another form of address is no reason for another verb
+            yield STRAYED  # another form of address is no reason for another verb
+        elif self._has_pronoun(self.repaired(self.draft)) > max(map(self._has_pronoun, (self.draft, translation))):
+            yield STRAYED  # a revision may undo a rule's work, since the model seldom saw this form
+
+    def _has_pronoun(self, translation: str) -> bool:
+        return self._forms()[0].pronouns[0].lower() in regex.findall(r"\w+", translation.lower())
 
     def remedies(self, translation: str, turn: int) -> Sequence[Steer]:
         wanted, other = self._forms()
