@@ -1,5 +1,6 @@
 """The README and the tutorial are run as they are written, and every link in the manual leads somewhere."""
 
+import json
 import os
 import re
 import shutil
@@ -81,12 +82,18 @@ def test_an_installed_copy_translates_outside_the_checkout(way, tmp_path):
     assert str(tmp_path) in run([sys.executable, "-c", origin], tmp_path, environment)
     assert (tmp_path / "site/hf_mhnmt/bundled/en-de.md").read_text().startswith("---")
     assert (tmp_path / "site/hf_mhnmt/training/adaptation/adapt.yaml").is_file()
-    assert (
-        shell(
-            "echo 'Good morning.' | site/bin/mhnmt translate --to de --model bundled:en-de-small", tmp_path, environment
-        )
-        == "Guten Morgen.\n"
+    (tmp_path / "rows.jsonl").write_text('{"id": "007", "text": "Good morning."}\n')
+    model = "bundled:en-de-small"
+    if way == "wheel":  # pip builds the same wheel from git
+        shutil.copy(ROOT / "examples/corpus/train.en-de.jsonl", tmp_path)
+        settings = f"model.backbone={model} target_lang=de data.train=train.en-de.jsonl output_dir=adapted"
+        shell(f"site/bin/mhnmt train adapt {settings} training.max_steps=1", tmp_path, environment)
+        model = "adapted"
+    shell(
+        f"site/bin/mhnmt translate rows.jsonl --field text --to de --model {model} -o out.jsonl", tmp_path, environment
     )
+    row = json.loads((tmp_path / "out.jsonl").read_text())
+    assert row == {"id": "007", "text": "Good morning.", "text_de": "Guten Morgen."}
 
 
 def test_the_tutorial(hub, tmp_path):
