@@ -24,6 +24,7 @@ written: setup
 bundled-%: written
 	$(BIN)/python training/polite_sentences.py runs/written "$$MHNMT_DATA" runs/polite
 	$(BIN)/python training/everyday_pronouns.py "$$MHNMT_DATA" runs/everyday
+	$(BIN)/python training/joined_sentences.py runs/written runs/polite runs/joined
 	$(BIN)/mhnmt train training/recipes/bundled-$*.yaml
 	$(BIN)/python training/install_bundled.py $*
 

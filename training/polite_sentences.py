@@ -15,7 +15,7 @@ from hf_mhnmt.atomic import write_file
 from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.corpora.records import Pair
 
-WRITTEN = ("concise", "prose", "spoken", "sentences")
+WRITTEN = ("concise", "prose", "spoken", "news", "everyday", "sentences")
 PUBLIC = {"de": ("msctd", "contrapro", "bcontrast"), "fr": ()}
 FAMILIAR = {"de": r"(?i)\b(du|dich|dir|dein\w*|euch|eue?r\w?\w?)\b", "fr": r"(?i)\b(tu|te|toi|ton|ta|tes)\b|\bt['’]"}
 POLITE_OR_IMPERSONAL = {"de": r"\b(Sie|Ihnen|Ihre?[mnrs]?|[Mm]an)\b", "fr": r"(?i)\b(vous|votre|vos|on|\w+ez)\b"}
