@@ -39,6 +39,15 @@ def join_processes(waits_long: bool = False) -> "torch.device | None":
     return PartialState(cpu=not torch.accelerator.is_available(), **patience).device
 
 
+def leave_processes() -> None:
+    """After work that ended well. A group that is left to the interpreter's exit can abort it."""
+    if process_count() > 1:
+        import torch.distributed as dist
+
+        dist.barrier()
+        dist.destroy_process_group()
+
+
 def default_device() -> "torch.device":
     import torch
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
+from ..distributed import leave_processes
 from ..errors import InputError
 from . import convert, evaluate, inspect, mine, push, serve, train, translate
 
@@ -44,7 +45,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
     try:
-        return arguments.run(arguments) or 0
+        status = arguments.run(arguments) or 0
+        leave_processes()
+        return status
     except InputError as error:
         logger.error(f"error: {error}")
         return 2

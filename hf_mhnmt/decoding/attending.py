@@ -20,7 +20,7 @@ class Layout:
     """
 
     def __init__(self, lengths: Sequence[int], device: torch.device, first_row: int = 0) -> None:
-        sizes = torch.tensor(lengths, device=device)
+        self.lengths, sizes = list(lengths), torch.tensor(lengths, device=device)
         positions = torch.arange(max(1, *lengths), device=device)
         self.real = positions < sizes[:, None]
         self.index = ((sizes.cumsum(0) - sizes + first_row)[:, None] + positions) * self.real
@@ -44,9 +44,19 @@ class Memory(Layout):
     """
 
     def __init__(self, flat: Sequence[Tensor], lengths: Sequence[int], null_key: bool = False) -> None:
-        """`flat` has states [layers, rows, d]. One after another, each sentence reads its length of those rows."""
+        """`flat` has states [layers, rows, d]. One after another, each sentence reads its length of those rows.
+
+        States that are listed several times are kept, and so projected, once.
+        """
         super().__init__(lengths, flat[0].device, first_row=1)
-        self.states = torch.cat([torch.zeros_like(flat[0][:, :1]), *flat], 1)
+        parts = [torch.zeros_like(flat[0][:, :1]), *flat]
+        distinct = {id(part): part for part in parts}
+        self.states = torch.cat(list(distinct.values()), 1)
+        if len(distinct) < len(parts):
+            rows = torch.arange(self.states.shape[1], device=self.index.device)
+            rows_of = dict(zip(distinct, rows.split([part.shape[1] for part in distinct.values()]), strict=True))
+            self.index = torch.cat([rows_of[id(part)] for part in parts])[self.index]
+        self.lengths = [max(1, length + null_key) for length in lengths]
         self.present = None if all(lengths) else self.real[:, 0].clone()
         if null_key:
             self.index, self.real = (nn.functional.pad(table, (1, 0)) for table in (self.index, self.real))
@@ -90,6 +100,28 @@ def attend_padded(
         padded(query, queries), padded(keys, known), padded(values, known), bias.to(query.dtype), dropout, scale=1.0
     )
     return output.transpose(1, 2).reshape(-1, query.shape[1]).index_select(0, queries.real.flatten().nonzero()[:, 0])
+
+
+def attend_in_turn(
+    query: Tensor, keys: Tensor, values: Tensor, queries: Layout, known: Layout, bias: Tensor, heads: int
+) -> Tensor:
+    """The same, a sentence at a time. On a CPU the calls cost less than padding does, unless there are gradients."""
+    query, keys, values = (rows.unflatten(1, (heads, -1))[None] for rows in (query, keys, values))
+    output, bias = torch.empty(query.shape, dtype=query.dtype), bias.to(query.dtype)
+    query, keys, values, by_head = (rows.transpose(1, 2) for rows in (query, keys, values, output))
+    bias, start = bias.expand(len(queries.lengths), -1, -1, -1), 0
+    firsts, is_in_order = known.index[:, 0].tolist(), ((known.index.diff() == 1) | ~known.real[:, 1:]).all(1).tolist()
+    for sentence, (count, length) in enumerate(zip(queries.lengths, known.lengths, strict=True)):
+        if is_in_order[sentence]:
+            read = [table.narrow(2, firsts[sentence], length) for table in (keys, values)]
+        else:
+            rows = known.index[sentence, :length]
+            read = [table[0].transpose(0, 1).index_select(0, rows).transpose(0, 1)[None] for table in (keys, values)]
+        own_bias = bias[sentence : sentence + 1, :, :count, :length]
+        found = nn.functional.scaled_dot_product_attention(query.narrow(2, start, count), *read, own_bias, scale=1.0)
+        by_head.narrow(2, start, count).copy_(found)
+        start += count
+    return output[0].flatten(1)
 
 
 class Lookup:

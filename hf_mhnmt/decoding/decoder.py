@@ -19,8 +19,8 @@ from .sentence_states import Known, Pair, Rivals, SentenceStates, decoder_inputs
 from .settings import SearchSettings
 
 BEAM_MARGIN = 1.0
-TUNED_BATCH_SIZE = 128
-BATCH_BYTES = 96 * 2**20  # of keys and values, roughly
+TUNED_BATCH_SIZE = 256
+BATCH_BYTES = 200 * 2**20  # of keys and values, roughly
 ACCELERATOR_BATCH_BYTES = 2 * 2**30
 KEPT_BETWEEN_CHUNKS = 8 * 2**20
 KEPT_TRANSLATIONS = 320  # a chunk's drafts, with some that guidance tried
@@ -156,11 +156,10 @@ class TunedDecoder(SentenceDecoder):
 
     def _bytes(self, task: Task, settings: SearchSettings) -> int:
         lengths = {name: sum(part.shape[1] for part in parts) for name, parts in task.reading.memories.items()}
-        beams = min(2, settings.num_beams) if self.approximate and settings.allows_pruning else settings.num_beams
-        config = self.packed.config
-        row, size = config.decoder_layers * config.d_model, self.packed.storage.itemsize
-        past = beams * lengths[SOURCE] * (4 + size * (1 + (self.keeps_states and self.states.are_the_backbones)))
-        return (sum(lengths.values()) * 2 * size + past) * row
+        beams = 1 if self.approximate and settings.allows_pruning else (1 + settings.num_beams) // 2  # that differ
+        config, size = self.packed.config, self.packed.storage.itemsize
+        past = beams * lengths[SOURCE] * (4 + size)
+        return (sum(lengths.values()) * 2 * size + past) * config.decoder_layers * config.d_model
 
     def _keep(self, example: Example, draft: Found, search: Search) -> None:
         if decoder_inputs(draft.ids, self.packed.config)[0] != search.settings.decoder_start_token_id:
@@ -170,8 +169,8 @@ class TunedDecoder(SentenceDecoder):
             self._lasts[pair] = search.lasts[draft.rows]
             if len(self._lasts) > KEPT_TRANSLATIONS:
                 del self._lasts[next(iter(self._lasts))]
-        if search.inputs is not None:
-            states = self.packed.store(torch.stack([layer[draft.rows] for layer in search.inputs.parts.values()]))
+        if search.keeps_states:
+            states = torch.stack([layer[draft.rows] for layer in search.inputs])
             rivals = Rivals(search.rivals[draft.rows], search.rival_scores[draft.rows])
             self.states.known[pair] = Known(states, rivals=rivals)
 

@@ -69,45 +69,63 @@ class Int8Product:
     """Each row of the weights and of the input has a scale of its own, so a result does not depend on its batch."""
 
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        rounded, scales = _rounded(weight)
-        packed = torch.ops.onednn.qlinear_prepack(rounded, None)
-        self.weights = packed, scales / 127, torch.zeros(len(weight), dtype=torch.long)
-        self.bias, self.width = bias, weight.shape[1]
+        self.bias = bias
+        self._prepare(*_rounded(weight))
 
     def __call__(self, states: Tensor) -> Tensor:
         """`states` are floats, or what `quantised` made of them."""
-        rows, width = len(states), self.width
-        inputs = torch.empty(_rounded_up(rows), width, dtype=torch.uint8)
         if states.dtype == torch.uint8:
-            inputs[:rows], largest = states[:, :width], states[:, width:].contiguous().view(torch.float32)
+            levels, largest = states[:, :-4], states[:, -4:].contiguous().view(torch.float32)
         else:
-            inputs[:rows], largest = _levels(states)
-        sums = torch.ops.onednn.qlinear_pointwise.default(
-            inputs, 1.0, 128, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        result = sums[:rows].mul_(largest)
-        return result if self.bias is None else result.add_(self.bias)
+            levels, largest = _levels(states)
+        return self._scaled(self._sums(levels, 128), largest)
+
+    def after_relu(self, first: "Int8Product", states: Tensor) -> Tensor:
+        """self(relu(first(states))). The wide rows between have no sign, and without a bias they need no scale."""
+        levels, largest = _levels(states)
+        inner = first._sums(levels, 128)
+        if first.bias is not None:
+            inner, largest = first._scaled(inner, largest), torch.ones_like(largest)
+        top = inner.relu_().amax(1, keepdim=True).add_(1e-30)
+        torch.addcmul(_rounder(inner.shape[1], 0), inner, top.reciprocal(), value=255, out=inner)
+        return self._scaled(self._sums(inner.view(torch.int32), 0), top.mul_(largest).mul_(127 / 255))
+
+    def _scaled(self, sums: Tensor, largest: Tensor) -> Tensor:
+        return sums.mul_(largest) if self.bias is None else sums.mul_(largest).add_(self.bias)
+
+    def _prepare(self, rounded: Tensor, scales: Tensor) -> None:
+        packed = torch.ops.onednn.qlinear_prepack(rounded, None)
+        self.weights = packed, scales / 127, torch.zeros(len(rounded), dtype=torch.long)
+
+    def _sums(self, levels: Tensor, zero: int) -> Tensor:
+        """The product of the lowest bytes of `levels`, less `zero`, divided by 127."""
+        rows, width = levels.shape
+        inputs = torch.empty(_rounded_up(rows), width, dtype=torch.uint8)
+        inputs[:rows] = levels
+        return torch.ops.onednn.qlinear_pointwise.default(
+            inputs, 1.0, zero, *self.weights, None, 1.0, 0, torch.float32, "none", [], ""
+        )[:rows]
 
 
-class FbgemmProduct:
+class FbgemmProduct(Int8Product):
     """The same product. Without VNNI oneDNN lays the weights out again at each call, which triples a small one."""
 
-    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
-        (rounded, scales), zeros = _rounded(weight), torch.zeros(len(weight), dtype=torch.long)
+    def _prepare(self, rounded: Tensor, scales: Tensor) -> None:
+        zeros = torch.zeros(len(rounded), dtype=torch.long)
         with warnings.catch_warnings(action="ignore"):  # of deprecation
             weight = torch._make_per_channel_quantized_tensor(rounded, scales.double() / 127, zeros, 0)
-        self.weight, self.bias = torch.ops.quantized.linear_prepack(weight, None), bias
+        self.weight = torch.ops.quantized.linear_prepack(weight, None)
 
-    def __call__(self, states: Tensor) -> Tensor:
-        if states.dtype == torch.uint8:
-            levels, largest = states[:, :-4] - 128.0, states[:, -4:].contiguous().view(torch.float32)
-        else:
-            largest = states.abs().amax(1, keepdim=True).add_(1e-30)
-            levels = states * (127 / largest)
-        result = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default(
-            levels, 1.0, 128, self.weight
-        ).mul_(largest)
-        return result if self.bias is None else result.add_(self.bias)
+    def _sums(self, levels: Tensor, zero: int) -> Tensor:
+        multiply = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+        return multiply(levels.to(torch.uint8) - float(zero), 1.0, zero, self.weight)
+
+
+def relu_block(first: Product, second: Product, states: Tensor) -> Tensor:
+    """second(relu(first(states)))"""
+    if isinstance(first, Int8Product) and isinstance(second, Int8Product):
+        return second.after_relu(first, states)
+    return second(first(states).relu_())
 
 
 def _rounded(weight: Tensor) -> tuple[Tensor, Tensor]:
@@ -130,14 +148,14 @@ def _levels(states: Tensor) -> tuple[Tensor, Tensor]:
     """Integers whose lowest bytes are the states, from 1 to 255, and each row's largest magnitude."""
     scratch = states.abs()
     largest = scratch.amax(-1, keepdim=True).add_(1e-30)
-    torch.addcmul(_rounder(states.shape[-1]), states, largest.reciprocal(), value=127, out=scratch)
+    torch.addcmul(_rounder(states.shape[-1], 128), states, largest.reciprocal(), value=127, out=scratch)
     return scratch.view(torch.int32), largest
 
 
 @cache
-def _rounder(width: int) -> Tensor:
-    """Adding it rounds a float, and leaves that number plus 128 in the lowest byte. A scalar would not vectorise."""
-    return torch.full((width,), 2.0**23 + 128)
+def _rounder(width: int, zero: int) -> Tensor:
+    """Adding it rounds a float, and leaves that number plus `zero` in the lowest byte. A scalar would not vectorise."""
+    return torch.full((width,), 2.0**23 + zero)
 
 
 @cache

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from ..layers.attention import padding_bias
 from ..models.multihop.hops import DRAFT as DRAFT
-from .kernels import Product
+from .kernels import Product, relu_block
 from .projections import Pack, Projection
 from .scopes import Scope
 
@@ -77,12 +77,15 @@ class PackedLayer:
         return heads if self.out_projs else attention.output(heads)
 
     def _feed_forward(self, inputs: Tensor) -> Tensor:
-        ffn, inner = self.layer.ffn, self.up(inputs)
-        if ffn.gate_proj is not None:
+        ffn = self.layer.ffn
+        if ffn.gate_proj is None and isinstance(ffn.activation, nn.ReLU) and not (ffn.training and ffn.dropout.p):
+            return relu_block(self.up, self.down, inputs)
+        inner = self.up(inputs)
+        if ffn.gate_proj is None:
+            inner = ffn.activation(inner)
+        else:
             gate, up = inner.chunk(2, 1)
             inner = ffn.activation(gate) * up
-        else:
-            inner = inner.relu_() if isinstance(ffn.activation, nn.ReLU) else ffn.activation(inner)
         return self.down(ffn.dropout(inner) if ffn.training else inner)
 
     def _read_context(self, scope: Scope, states: Tensor) -> Tensor:

@@ -47,7 +47,9 @@ class PackedStack:
     def read(self, readings: Sequence[Reading], store: Callable[[Tensor], Tensor] | None = None) -> list[States]:
         """Each sentence's states. The layers' inputs are kept only if there is a way to `store` them."""
         results: dict[int, States] = {}
-        for group in by_length([len(reading.ids) for reading in readings], PASS_TOKENS):
+        sizes = [len(reading.ids) for reading in readings]
+        # A CPU pads nothing, and neighbours share their context.
+        for group in (in_groups if self.device.type == "cpu" else by_length)(sizes, PASS_TOKENS):
             chosen = [readings[index] for index in group]
             lengths = [len(reading.ids) for reading in chosen]
             scope = WholeSentences(self.stack, self.memories(chosen), Layout(lengths, self.device))
@@ -99,10 +101,17 @@ def _joined_bias(sentences: Sequence[Tensor], penalty: float, null_key: bool) ->
 
 
 def by_length(lengths: Sequence[int], budget: int, most: int | None = None) -> Iterator[list[int]]:
-    """Groups of indices, longest first, with at most `budget` in all and `most` members."""
+    """`in_groups`, longest first."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    for group in in_groups([lengths[index] for index in order], budget, most):
+        yield [order[place] for place in group]
+
+
+def in_groups(lengths: Sequence[int], budget: int, most: int | None = None) -> Iterator[list[int]]:
+    """Groups of indices, with at most `budget` in all and `most` members."""
     group: list[int] = []
     total = 0
-    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+    for index in range(len(lengths)):
         if group and (total + lengths[index] > budget or len(group) == most):
             yield group
             group, total = [], 0

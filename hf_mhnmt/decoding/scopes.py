@@ -1,7 +1,7 @@
 """The two ways in which a packed stack runs: on whole sentences at once, and on beams a step at a time."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import torch
@@ -10,7 +10,7 @@ from torch import Tensor
 from ..layers.attention import attention_bias
 from ..layers.routing import Route
 from ..layers.stack import Stack
-from .attending import Band, Layout, Lookup, Memory, MemoryLookup, attend_padded
+from .attending import Band, Layout, Lookup, Memory, MemoryLookup, attend_in_turn, attend_padded
 from .kernels import Product
 
 
@@ -49,57 +49,74 @@ class WholeSentences(_Scope):
 
     def attend_to_self(self, layer: int, inputs: Tensor, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
         self.inputs.append(inputs)
-        return attend_padded(query, keys, values, self.layout, self.layout, self.bias, self.heads, self.dropout)
+        return self._attend(query, keys, values, self.layout, self.bias)
 
     def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor:
         memory = self.memories[name]
         keys, values = keys_and_values(memory.for_layer(layer)).chunk(2, 1)
-        return attend_padded(
-            query, keys, values, self.layout, memory, memory.bias[:, None, None], self.heads, self.dropout
-        )
+        return self._attend(query, keys, values, memory, memory.bias[:, None, None])
+
+    def _attend(self, query: Tensor, keys: Tensor, values: Tensor, known: Layout, bias: Tensor) -> Tensor:
+        if query.is_cpu and not (torch.is_grad_enabled() or self.dropout):
+            return attend_in_turn(query, keys, values, self.layout, known, bias, self.heads)
+        return attend_padded(query, keys, values, self.layout, known, bias, self.heads, self.dropout)
 
 
 class Table:
-    """Rows for each layer, which are only ever appended to. One search after another uses the same space."""
+    """Rows for each layer. One search after another uses the same space."""
 
     def __init__(self, dtype: torch.dtype) -> None:
         self.dtype = dtype
         self.parts: dict[int, Tensor] = {}
 
-    def write(self, layer: int, start: int, rows: Tensor, expected: int) -> Tensor:
-        """Gives the layer's rows up to the new ones. `expected` is a guess at how many there will be in the end."""
-        part, end = self.parts.get(layer), start + rows.shape[0]
-        if part is None or part.shape[0] < end:
-            grown = rows.new_empty(max(2 * end, expected), rows.shape[1], dtype=self.dtype)
+    def write(self, layer: int, slots: Tensor, rows: Tensor, size: int, expected: int) -> Tensor:
+        """Gives the layer's first `size` rows. `expected` is a guess at the greatest size."""
+        part = self.parts.get(layer)
+        if part is None or part.shape[0] < size:
+            grown = rows.new_empty(max(size * 3 // 2, expected), rows.shape[1], dtype=self.dtype)
             if part is not None:
-                grown[:start] = part[:start]
+                grown[: len(part)] = part
             part = self.parts[layer] = grown
-        part[start:end] = rows
-        return part[:end]
+        return part.index_copy_(0, slots, rows.to(self.dtype))[:size]
 
 
 class Steps(_Scope):
-    """Every beam of every step adds a row to the tables. A beam's `history` [R, steps] lists the rows of its past.
+    """Every beam of every step is a row. A beam's `history` [R, steps] lists the rows of its past.
 
-    With an `inputs` table, what each layer's self-attention read is kept too.
+    A row's key and value take a slot in the tables, which is free again when no live beam has that row in its past.
+    With a way to `store` them, `inputs` has what each layer's self-attention read at each step.
     """
 
     def __init__(
-        self, stack: Stack, memories: dict[int, Memory], keys: Table, values: Table, inputs: Table | None, expected: int
+        self,
+        stack: Stack,
+        memories: dict[int, Memory],
+        keys: Table,
+        values: Table,
+        store: Callable[[Tensor], Tensor] | None,
+        expected: int,
     ) -> None:
         super().__init__(stack, memories)
-        self.keys, self.values, self.inputs, self.expected = keys, values, inputs, expected
+        self.keys, self.values, self.store, self.expected = keys, values, store, expected
         self.bands = {name: memory.bands() for name, memory in memories.items()}
         self.projected: dict[tuple[int, int], tuple[list[Tensor], Tensor]] = {}
-        self.start = self.end = 0
+        self.inputs: list[list[Tensor]] = [[] for _ in stack.layers]
+        self.rows = self.size = 0
 
     def advance(self, sentences: Tensor, parents: Tensor | None) -> None:
         """Begin a step whose rows continue the rows `parents` of the last."""
-        self.sentences, self.start, self.end = sentences, self.end, self.end + len(sentences)
-        new = torch.arange(self.start, self.end, device=sentences.device)[:, None]
-        self.history: Tensor = new if parents is None else torch.cat([self.history[parents], new], 1)
-        distance = torch.arange(1 - self.history.shape[1], 1, device=sentences.device)[None]
-        self.past = Lookup(self.history, self.self_bias(distance, None)[:, :, 0], self.heads)
+        self.sentences, count, device = sentences, len(sentences), sentences.device
+        if parents is None:
+            self.history = self.slots = sentences.new_zeros(count, 0)
+        else:
+            self.history, self.slots = self.history[parents], self.slots[parents]
+        is_free = torch.ones(self.size + count, dtype=torch.bool, device=device)
+        self.new_slots = is_free.index_fill_(0, self.slots.flatten(), False).nonzero()[:count, 0]
+        self.slots = torch.cat([self.slots, self.new_slots[:, None]], 1)
+        self.history = torch.cat([self.history, torch.arange(self.rows, self.rows + count, device=device)[:, None]], 1)
+        self.rows, self.size = self.rows + count, max(self.size, int(self.new_slots[-1]) + 1)
+        distance = torch.arange(1 - self.slots.shape[1], 1, device=device)[None]
+        self.past = Lookup(self.slots, self.self_bias(distance, None)[:, :, 0], self.heads)
         self.lookups = {name: list(self._lookups(bands)) for name, bands in self.bands.items()}
 
     def _lookups(self, bands: list[Band]) -> Iterator[tuple[int, slice, MemoryLookup]]:
@@ -111,10 +128,10 @@ class Steps(_Scope):
                 yield number, slice(start, end), MemoryLookup(bands[number], self.sentences[start:end], self.heads)
 
     def attend_to_self(self, layer: int, inputs: Tensor, query: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        if self.inputs is not None:
-            self.inputs.write(layer, self.start, inputs, self.expected)
-        keys = self.keys.write(layer, self.start, keys, self.expected)
-        return self.past.attend(query, keys, self.values.write(layer, self.start, values, self.expected))
+        if self.store is not None:
+            self.inputs[layer].append(self.store(inputs))
+        keys = self.keys.write(layer, self.new_slots, keys, self.size, self.expected)
+        return self.past.attend(query, keys, self.values.write(layer, self.new_slots, values, self.size, self.expected))
 
     def attend(self, name: int, layer: int, query: Tensor, keys_and_values: Product) -> Tensor:
         if (name, layer) not in self.projected:

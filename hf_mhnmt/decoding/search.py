@@ -29,7 +29,7 @@ class Task(NamedTuple):
 class Found(NamedTuple):
     score: float
     ids: list[int]  # without the start token
-    rows: Tensor  # in the search's tables: the step that wrote each token
+    rows: Tensor  # of the search's `lasts`: the step that wrote each token
     log_probs: list[float]  # 0 for a token that was forced
 
 
@@ -59,13 +59,14 @@ class Search:
         self.width = settings.num_beams * (1 + len(end_tokens))  # enough to go on with, even if all the others end
         self.only_first = torch.where(torch.arange(max(self.width, RIVALS), device=self.device) == 0, 0.0, -torch.inf)
         self.keys, self.values = Table(torch.float32), Table(model.storage)
-        self.inputs = Table(model.storage) if keeps_states else None
+        self.keeps_states = keeps_states
 
     def __call__(self, tasks: Sequence[Task]) -> list[list[Found]]:
         """Each task's finished hypotheses, best first."""
         decoder, settings, readings = self.model.decoder, self.settings, [task.reading for task in tasks]
-        expected = sum(reading.memories[SOURCE][0].shape[1] for reading in readings) * settings.num_beams * 3 // 2
-        scope = Steps(decoder.stack, decoder.memories(readings), self.keys, self.values, self.inputs, expected)
+        expected = sum(reading.memories[SOURCE][0].shape[1] for reading in readings) * 3 // 2
+        store = self.model.store if self.keeps_states else None
+        scope = Steps(decoder.stack, decoder.memories(readings), self.keys, self.values, store, expected)
         languages, forced = decoder.languages(readings), self._forced(tasks)
         beams = _Beams(tasks, settings, self.device, self.margin)
         bans = self._bans(tasks)
@@ -77,7 +78,7 @@ class Search:
             lasts.append(states)
             given = forced[beams.sentences, step]
             scores, tokens = self._candidates(states, beams.ids, given)
-            if self.inputs is not None:
+            if self.keeps_states:
                 seen.append((scores, tokens))
             if bans:
                 banned, least = (each[beams.sentences, None] for each in bans)
@@ -89,13 +90,14 @@ class Search:
                 break
         self.lasts = torch.cat(lasts)
         if seen:
+            self.inputs = [torch.cat(scope.inputs.pop(0)) for _ in decoder.layers]
             self.rival_scores, self.rivals = (torch.cat(parts)[:, :RIVALS] for parts in zip(*seen, strict=True))
         return beams.finished
 
     def _candidates(self, states: Tensor, ids: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
         """`best_tokens`, but zeros for a beam whose token is given, unless its rivals are to be kept."""
         count, is_exact, free = len(self.only_first), self.margin is None, (given < 0).nonzero()[:, 0]
-        if self.inputs is not None or len(free) == len(given):
+        if self.keeps_states or len(free) == len(given):
             return best_tokens(self.model, states, ids, count, self.settings, is_exact)
         scores, tokens = self.only_first.new_zeros(len(given), count), given.new_zeros(len(given), count)
         if len(free):

@@ -88,15 +88,12 @@ def score(decoder: Decoder, examples: Sequence[Example], translations: Sequence[
     hopped = decoder.read(rows if decoder.has_hops else [])
     results = []
     for row, alone in zip(rows, decoder.read(list(map(_alone, rows))), strict=True):
-        mixed = next(hopped) if decoder.has_hops else alone
-        likeliest = alone
-        if "joined_ids" in row:
-            together = next(joined)
-            together[:, row["labels"][-tail]] = -torch.inf  # it is apt to stop after the earlier sentences
-            together = together.log_softmax(1)
-            mixed = mixed + decoder.guidance * (together - alone).clamp(-MOST_GAIN, MOST_GAIN)
-            likeliest = torch.maximum(alone, together)
-        results.append(_scored(row["labels"], mixed, alone, likeliest > PLAUSIBLE, head, tail))
+        base = next(hopped) if decoder.has_hops else alone.clone()
+        results.append(
+            _scored(
+                row["labels"], base, alone, next(joined) if "joined_ids" in row else None, decoder.guidance, head, tail
+            )
+        )
     return results
 
 
@@ -111,20 +108,33 @@ def _alone(example: Example) -> dict[str, Any]:
     return {name: value for name, value in example.items() if name not in _CONTEXT_INPUTS}
 
 
-def _scored(labels: list[int], mixed: Tensor, alone: Tensor, plausible: Tensor, head: int, tail: int) -> Scored:
-    """`mixed` and `alone` are [labels, vocabulary]. Only the reading without context says where the sentence ends."""
-    end = len(labels) - tail
-    ending, words = float(alone[end, labels[end]]), torch.tensor(labels[head:end], device=alone.device).long()[:, None]
-    mixed, alone = mixed[head:end].index_fill(1, words.new_tensor(labels[end]), -torch.inf), alone[head:end]
+def _scored(
+    labels: list[int], base: Tensor, alone: Tensor, joined: Tensor | None, weight: float, head: int, tail: int
+) -> Scored:
+    """The readings are [labels, vocabulary], and `base` and `joined` are used up.
+
+    Only the reading without context says where the sentence ends: the joined one is apt to stop too early.
+    """
+    end, device = len(labels) - tail, alone.device
+    ending, words = float(alone[end, labels[end]]), torch.tensor(labels[head:end], device=device).long()[:, None]
+    mixed, alone = base[head:end], alone[head:end]
+    if joined is not None:
+        joined[:, labels[end]] = -torch.inf
+        joined = joined[head:end].log_softmax(1)
+        mixed.add_((joined - alone).clamp_(-MOST_GAIN, MOST_GAIN), alpha=weight)
+    mixed[:, labels[end]] = -torch.inf
     mixed = mixed.log_softmax(1)
-    best, rivals = mixed.where(plausible[head:end], -torch.inf).max(1, keepdim=True)
-    lead = best - mixed.gather(1, words)
-    gain = lead - (alone.gather(1, rivals) - alone.gather(1, words))
-    places = ((lead > 0) & (gain > DISPUTE))[:, 0].nonzero()[:, 0].tolist()
-    disputes = [Dispute(head + place, int(rivals[place])) for place in places]
-    mixed, alone = mixed.gather(1, words)[:, 0], alone.gather(1, words)[:, 0]
-    log_probs = [*[0.0] * head, *torch.maximum(mixed, alone).tolist(), ending]
-    return Scored(labels, float(mixed.sum()) + ending, float(alone.sum()) + ending, disputes, log_probs)
+    own, own_alone = mixed.gather(1, words)[:, 0], alone.gather(1, words)[:, 0]
+
+    disputes = []
+    for place in (mixed.amax(1) > own).nonzero()[:, 0].tolist():
+        likeliest = alone[place] if joined is None else torch.maximum(alone[place], joined[place])
+        best, rival = mixed[place].where(likeliest > PLAUSIBLE, -torch.inf).max(0)
+        lead = best - own[place]
+        if lead > 0 and lead - (alone[place, rival] - own_alone[place]) > DISPUTE:
+            disputes.append(Dispute(head + place, int(rival)))
+    log_probs = [*[0.0] * head, *torch.maximum(own, own_alone).tolist(), ending]
+    return Scored(labels, float(own.sum()) + ending, float(own_alone.sum()) + ending, disputes, log_probs)
 
 
 @dataclass

@@ -16,7 +16,7 @@ from .target_tags import is_t5
 DEFAULT_BEAMS = 4
 DEFAULT_BATCH_SIZE = 32
 READ_TOGETHER = 4  # rows, whose logits are all held at once
-GUIDED_TOGETHER = 64  # examples, whose states are all held at once
+GUIDED_TOGETHER = 256  # examples, whose states are all held at once
 NOTED_TOKENS = 16  # at each step of generate(). A token that is less likely counts as the last of them.
 GUIDED_WINDOW = 3  # earlier sentences, for a model that has no window of its own
 

@@ -32,6 +32,10 @@ class Passes(NamedTuple):
     def drafted(cls, source: str, draft: list[Hypothesis], is_settled: bool = False) -> Self:
         return cls(source, draft, draft, [], is_settled)
 
+    def as_it_ended(self) -> Self:
+        """As if every round had found its last translation, so that a later sentence needs only one."""
+        return self._replace(targets=self.targets[-1:] * len(self.targets))
+
 
 def two_passes(
     decoder: SentenceDecoder, documents: Sequence[Sequence[str]], context: bool, observer: Observer

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import regex
 
-from ..portable.masking import Wording, mask
-from ..portable.sentence_decoder import Hypothesis
+from ..portable.masking import Masked, Wording, mask
+from ..portable.sentence_decoder import Hypothesis, SentenceDecoder
 from ..portable.two_pass import Observer, Passes, second_pass
 from ..prose.literals import is_symbol
 from ..prose.spans import Span, pieces_that_fit
@@ -130,7 +130,7 @@ class Retrier:
         drafts = iter(self.steering.translate(steered, Observer(), decoder))
         documents = [[Passes.drafted(text, next(drafts)) for text in texts] for *_, texts in asked]
         if self.searches.options.context:
-            documents = second_pass(decoder, documents, Observer(), [case.earlier for case, *_ in asked])
+            documents = self._in_context(decoder, [(case, masked) for case, masked, _ in asked], documents)
         for (case, masked, texts), pieces in zip(asked, documents, strict=True):
             attempt = case.attempt(masked, pieces)
             if texts != (masked.text,) and retry.as_quotation:
@@ -148,6 +148,16 @@ class Retrier:
             elif case.best.faults == [SUSPECT]:  # a second wording may clear it
                 agrees = says_much_the_same(attempt.hypothesis.text, case.best.hypothesis.text)
                 case.best = case.best._replace(faults=[] if agrees else [DOUBTFUL])
+
+    def _in_context(
+        self, decoder: SentenceDecoder, asked: list[tuple[Case, Masked]], documents: list[list[Passes]]
+    ) -> list[list[Passes]]:
+        """Guidance mends no fault, so it is spared the drafts that are worse. What came earlier is settled."""
+        for (case, masked), pieces in zip(asked, documents, strict=True):
+            if decoder.guidance and case.attempt(masked, pieces).weight > case.best.weight:
+                pieces[:] = [piece._replace(is_settled=True) for piece in pieces]
+        before = [[each.as_it_ended() for each in case.earlier] for case, _ in asked]
+        return second_pass(decoder, documents, Observer(), before)
 
 
 def _halves(text: str) -> tuple[str, ...]:
