@@ -38,6 +38,7 @@ print(status, sorted({"torch", "transformers"} & sys.modules.keys()))
         ("english.txt --to de -o french.txt", 2, "--overwrite"),
         ("english.txt --to en", 2, "both en"),
         ("english.txt --to de --model bundled:en-xx", 2, "no bundled model"),
+        ("english.txt --to de --memory lost.tmx", 2, "lost.tmx: there is no such file"),
     ],
 )
 def test_help_and_refusals_need_no_torch(arguments, status, message, tmp_path):

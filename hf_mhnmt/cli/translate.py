@@ -68,6 +68,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.document_field and not arguments.field:
         raise InputError("--document-field goes with --field, which names the column to translate.")
+    if arguments.memory and not arguments.memory.exists():  # it is read only once the model has told its languages
+        raise InputError(f"Cannot read {arguments.memory}: there is no such file.")
     arguments.device = join_processes(waits_long=True) or arguments.device
     if not arguments.field:
         return _translate_files(arguments)
