@@ -7,6 +7,7 @@ model:
   architecture: multihop
   backbone: google-t5/t5-base
   config:
+    adapter_rank: 8
     window: 3
     context_mode: concat
     distance_penalty: 1.0
@@ -22,23 +23,43 @@ model:
     label_smoothing: 0.0
 
 data:
-  max_sentence_tokens: 40
+  max_sentence_tokens: 80
   target_context: references
+  sentence_train:  # for the adapters, which write the drafts and make the joined reading
+    - runs/joined/concise.en-de.jsonl
+    - runs/joined/prose.en-de.jsonl
+    - runs/joined/spoken.en-de.jsonl
+    - runs/joined/news.en-de.jsonl
+    - runs/joined/everyday.en-de.jsonl
+    - $MHNMT_DATA/cocoa/train.en-de.jsonl.gz
+    - $MHNMT_DATA/ui_labels/train.en-de.jsonl.gz
+    - {path: $MHNMT_DATA/godot/train.en-de.jsonl.gz, fraction: 0.4}
+    - {path: runs/joined/senses.en-de.jsonl, weight: 0.2, contrast_weight: 4}
+    - {path: runs/joined/genders.en-de.jsonl, weight: 0.2, contrast_weight: 4}
+    # These often say du or tu, which the drafts are not to learn.
+    - &joined {path: runs/joined/words.en-de.jsonl, weight: 0.05, contrast_weight: 4}
+    - {<<: *joined, path: runs/joined/people.en-de.jsonl, fraction: 0.5}
+    - {<<: *joined, path: runs/joined/things.en-de.jsonl, fraction: 0.25}
+    - {<<: *joined, path: runs/joined/impersonal.en-de.jsonl, fraction: 0.2}
   train:
     - &contrastive
       path: runs/written/things.en-de.jsonl
-      fraction: 0.42
+      fraction: 0.5
       distractors: true
       weight: 0.03
       contrast_weight: 8
-    - {<<: *contrastive, path: $MHNMT_DATA/contrapro/contrastive_train.en-de.jsonl.gz, fraction: 0.35}
+    - {<<: *contrastive, path: $MHNMT_DATA/contrapro/contrastive_train.en-de.jsonl.gz, fraction: 0.45}
     - {<<: *contrastive, path: runs/written/impersonal.en-de.jsonl, fraction: 0.15}
-    - {<<: *contrastive, path: runs/written/people.en-de.jsonl, fraction: 0.25, distractors: false, contrast_weight: 4}
-    - {<<: *contrastive, path: runs/written/words.en-de.jsonl, fraction: 0.25, weight: 0.1, contrast_weight: 3}
+    - {<<: *contrastive, path: runs/written/genders.en-de.jsonl, fraction: 0.5, distractors: false, contrast_weight: 4}
     - {<<: *contrastive, path: runs/everyday/msctd.en-de.jsonl, fraction: 0.25, distractors: false}
     # With no weight, a corpus only teaches the second pass to leave ordinary text as it is.
     - {path: runs/written/spoken.en-de.jsonl, fraction: 0.2, weight: 0}
     - {path: runs/written/prose.en-de.jsonl, fraction: 0.15, weight: 0}
+
+sentence_training:
+  batch_tokens: 800
+  learning_rate: 2e-3
+  adapter_strength: 0.6
 
 training:
   num_train_epochs: 1
