@@ -22,9 +22,10 @@ from .sentence_codec import SentenceCodec
 WEIGHT = 1.0
 MOST_GAIN = 10.0  # of one token from the joined reading, or the mix could favour tokens that neither reading wants
 PLAUSIBLE = -6.0  # only a token that the backbone itself finds so likely, alone or joined, is tried
-DISPUTE = 2.0  # what a token that is ahead of the draft's must have gained on it from context, to be tried
-MOST_LOSS = 4.0  # of log-probability without context: a sentence that loses more says something else
-MARGIN = 1.0  # how far a new sentence must be ahead of the draft
+LEAD = 1.0  # how far a token must be ahead of the draft's, to be tried
+DISPUTE = 3.0  # and how much it must have gained on it from context
+MARGIN = 2.0  # how far a new sentence must be ahead of the draft
+MOST_LOSS = 12.0  # of log-probability without context: a sentence that loses more says something else
 MOST_CHANGED_WORDS = 3  # context puts a few words right, and a sentence that differs in more is only another wording
 SHORTEST_CONTRACTION = 0.6  # of their letters, that words keep when they become fewer: "an der Bank", "am Ufer"
 LONGEST_PRONOUN = 3  # letters
@@ -131,7 +132,7 @@ def _scored(
         likeliest = alone[place] if joined is None else torch.maximum(alone[place], joined[place])
         best, rival = mixed[place].where(likeliest > PLAUSIBLE, -torch.inf).max(0)
         lead = best - own[place]
-        if lead > 0 and lead - (alone[place, rival] - own_alone[place]) > DISPUTE:
+        if lead > LEAD and lead - (alone[place, rival] - own_alone[place]) > DISPUTE:
             disputes.append(Dispute(head + place, int(rival)))
     log_probs = [*[0.0] * head, *torch.maximum(own, own_alone).tolist(), ending]
     return Scored(labels, float(own.sum()) + ending, float(own_alone.sum()) + ending, disputes, log_probs)
