@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 import everyday_pronouns
+import joined_sentences
 import polite_sentences
 import pytest
 import torch
@@ -32,7 +33,8 @@ from hf_mhnmt.translation import default_models
 
 SMALL, BASE = "google-t5/t5-small", "google-t5/t5-base"
 BACKBONES = {"en-de": BASE, "en-fr": BASE, "en-de-small": SMALL, "en-fr-small": SMALL}
-MAY_SHIP = {"bcontrast", "contrapro", "diabla", "europarl", "msctd", "mt_geneval", "scat", "tatoeba", "written"}
+MAY_SHIP = {"bcontrast", "cocoa", "contrapro", "diabla", "europarl", "godot", "msctd", "mt_geneval", "scat", "tatoeba"}
+MAY_SHIP |= {"ui_labels", "written"}
 SMOKE = ROOT / "training/recipes/smoke/multihop.yaml"
 
 
@@ -74,16 +76,16 @@ def test_the_recipes_read_only_corpora_that_exist_and_may_be_shipped(corpora, tm
     written_documents.main(Path("runs/written"))
     polite_sentences.main(Path("runs/written"), corpora.resolve(), Path("runs/polite"))
     everyday_pronouns.main(corpora.resolve(), Path("runs/everyday"))
+    joined_sentences.main(Path("runs/written"), Path("runs/polite"), Path("runs/joined"))
     for pair in BACKBONES:
         recipe = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml")
         paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
         prepared = [path for path in paths if path.parent.parent.name == "runs"]
-        assert {path.parent.name for path in prepared} == {"written", "everyday"} | (
-            {"polite"} if "small" in pair else set()
-        )
+        for_adapters = "polite" if "small" in pair else "joined"
+        assert {path.parent.name for path in prepared} == {"written", "everyday", for_adapters}
         assert all(Corpus(path, "en", recipe.target_lang).check() for path in prepared)
         origins = {path.name.split(".")[0] if path.parent.name == "everyday" else path.parent.name for path in paths}
-        origins = origins - {"polite"} | {*polite_sentences.PUBLIC[recipe.target_lang]}
+        origins = origins - {"polite", "joined"} | {*polite_sentences.PUBLIC[recipe.target_lang]}
         assert origins <= MAY_SHIP and not any("test" in path.name for path in paths)
 
 
@@ -134,7 +136,7 @@ def test_the_second_pass_leaves_sentences_that_need_no_context(language):
 
 
 def test_an_article_is_not_mistaken_for_a_pronoun():
-    pipe, document = small("fr"), (ROOT / "examples/moving_day.txt").read_text()
+    pipe, document = small("fr"), "I bought a house. It stands between the river and the park."
     draft, revised = (pipe(document, context=context)[0]["translation_text"] for context in (False, True))
     articles = r"\bl[ea] \w+"
     assert draft != revised and re.findall(articles, draft) == re.findall(articles, revised) != []

@@ -139,6 +139,14 @@ def test_a_draft_changes_only_where_context_clearly_replaces_words(joined, expec
     assert list(map(decoder.codec.decode, settled)) == [expected]
 
 
+@pytest.mark.parametrize(("has_hops", "word"), [(False, "morgen"), (True, "heute")])
+def test_a_change_must_be_clearer_beside_trained_weights(has_hops, word):
+    decoder = Scripted({"kommt": {"heute": -1.5, "morgen": 0}})
+    decoder.has_hops, example = has_hops, {"draft_ids": [1, 3, 5, 6, 0], "joined_ids": [1], "joined_labels": [5, 0]}
+    (best,) = [best.labels for found in guidance.revise(decoder, [example]) for best in found.values()]
+    assert decoder.codec.decode(best) == f"der Arzt kommt {word}"
+
+
 @pytest.mark.parametrize(("family", "is_on"), [("t5", True), ("marian", False), ("pegasus", False)])
 def test_it_is_on_by_default_for_the_family_that_was_measured(family, is_on, tokenizer):
     pipe = pipeline("translation", model=original(family, vocab_size=len(tokenizer)), tokenizer=tokenizer)

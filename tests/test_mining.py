@@ -27,7 +27,8 @@ def test_a_rival_differs_from_the_reference_in_one_place():
 
 def test_pronouns_are_found_and_scored(tmp_path, capsys):
     def run(*arguments):
-        assert main([*map(str, arguments), "--to", "de", "--model", "bundled:en-de-small", "--json"]) == 0
+        model = ["--model", "bundled:en-de-small", "--precision", "fp32"]  # in int8, processors differ on "It"
+        assert main([*map(str, arguments), "--to", "de", *model, "--json"]) == 0
         return json.loads(capsys.readouterr().out)
 
     rows = [f"{index}\t{en}\t{de}\n" for index, document in enumerate(DOCUMENTS) for en, de in document]

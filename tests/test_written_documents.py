@@ -7,11 +7,13 @@ import re
 import pytest
 import written_documents
 from everyday_pronouns import examples
+from joined_sentences import joined_contrasts, some_in_twos
 from polite_sentences import polite
 from tiny import ROOT
 from written_documents import after_unrelated_nouns, contrasts, plain_sentences, versions_of_documents
 
 from hf_mhnmt import InputError
+from hf_mhnmt.corpora.corpus import Corpus
 from hf_mhnmt.corpora.records import Pair
 
 DOCUMENT = """\
@@ -71,6 +73,24 @@ def test_no_document_of_the_real_output_sets_is_trained_on():
     items = [json.loads(line) for path in paths for line in path.read_text().splitlines()]
     tested = {(plain(item["sentences"][item.get("noun_in", 0)]), plain(item["sentences"][-1])) for item in items}
     assert len(trained) > 10_000 and len(tested) > 300 and not tested & trained
+
+
+def test_a_joined_contrast_has_its_context_on_every_side(tmp_path):
+    example = next(contrasts(read(DOCUMENT, "de", tmp_path)[0]))
+    too_long = example | {"source_context": ["Take it. " * 20, "Quick!"]}
+    (tmp_path / "set.jsonl").write_text(f"{json.dumps(example)}\n{json.dumps(too_long)}\n")
+    (joined,) = joined_contrasts(Corpus(tmp_path / "set.jsonl", "en", "de"))
+    assert (joined["source"], joined["correct"], *joined["incorrect"]) == (
+        "Take the cup. Quick! It is hot.",
+        "Nimm die Tasse. Schnell! Sie ist heiß.",
+        "Nimm die Tasse. Schnell! Er ist heiß.",
+    )
+
+
+def test_joining_in_twos_keeps_every_sentence_once(tmp_path):
+    (tmp_path / "pairs.tsv").write_text("en\tde\nA.\ta.\nB.\tb.\nC.\tc.\nD.\td.\nE.\te.\n")
+    rows = [tuple(row["translation"].values()) for row in some_in_twos(Corpus(tmp_path / "pairs.tsv", "en", "de"))]
+    assert rows == [("A. B.", "a. b."), ("C.", "c."), ("D.", "d."), ("E.", "e.")]
 
 
 def test_only_sentences_that_are_polite_or_address_nobody_are_kept():

@@ -22,10 +22,6 @@ from .sentence_codec import SentenceCodec
 WEIGHT = 1.0
 MOST_GAIN = 10.0  # of one token from the joined reading, or the mix could favour tokens that neither reading wants
 PLAUSIBLE = -6.0  # only a token that the backbone itself finds so likely, alone or joined, is tried
-LEAD = 1.0  # how far a token must be ahead of the draft's, to be tried
-DISPUTE = 3.0  # and how much it must have gained on it from context
-MARGIN = 2.0  # how far a new sentence must be ahead of the draft
-MOST_LOSS = 12.0  # of log-probability without context: a sentence that loses more says something else
 MOST_CHANGED_WORDS = 3  # context puts a few words right, and a sentence that differs in more is only another wording
 SHORTEST_CONTRACTION = 0.6  # of their letters, that words keep when they become fewer: "an der Bank", "am Ufer"
 LONGEST_PRONOUN = 3  # letters
@@ -34,6 +30,19 @@ JOINED_TOKENS = 32  # of earlier source sentences. The nearest is joined however
 JOINED_BESIDE_HOPS = 64  # tokens in all. A longer reading costs most and adds least, so trained weights do without it.
 
 _CONTEXT_INPUTS = ("draft_ids", "source_context_ids", "target_context_ids", "joined_ids", "joined_labels")
+
+
+class Thresholds(NamedTuple):
+    """In log-probability."""
+
+    lead: float  # how far a token must be ahead of the draft's, to be tried
+    dispute: float  # and how much it must have gained on it from context
+    margin: float  # how far a new sentence must be ahead of the draft
+    most_loss: float  # without context: a sentence that loses more says something else
+
+
+UNTRAINED = Thresholds(lead=0.0, dispute=2.0, margin=1.0, most_loss=4.0)
+TRAINED = Thresholds(lead=1.0, dispute=3.0, margin=2.0, most_loss=12.0)  # context speaks twice, and more surely
 
 
 class Decoder(Protocol):
@@ -65,6 +74,10 @@ class Scored(NamedTuple):
         return self.score - draft.score - max(0.0, self.alone - draft.alone)
 
 
+def _thresholds(decoder: Decoder) -> Thresholds:
+    return TRAINED if decoder.has_hops else UNTRAINED
+
+
 def joined_inputs(
     codec: SentenceCodec, source: str, earlier: Sequence[tuple[str, str]], limit: int, has_hops: bool
 ) -> dict[str, Any]:
@@ -90,11 +103,7 @@ def score(decoder: Decoder, examples: Sequence[Example], translations: Sequence[
     results = []
     for row, alone in zip(rows, decoder.read(list(map(_alone, rows))), strict=True):
         base = next(hopped) if decoder.has_hops else alone.clone()
-        results.append(
-            _scored(
-                row["labels"], base, alone, next(joined) if "joined_ids" in row else None, decoder.guidance, head, tail
-            )
-        )
+        results.append(_scored(decoder, row["labels"], base, alone, next(joined) if "joined_ids" in row else None))
     return results
 
 
@@ -109,20 +118,19 @@ def _alone(example: Example) -> dict[str, Any]:
     return {name: value for name, value in example.items() if name not in _CONTEXT_INPUTS}
 
 
-def _scored(
-    labels: list[int], base: Tensor, alone: Tensor, joined: Tensor | None, weight: float, head: int, tail: int
-) -> Scored:
+def _scored(decoder: Decoder, labels: list[int], base: Tensor, alone: Tensor, joined: Tensor | None) -> Scored:
     """The readings are [labels, vocabulary], and `base` and `joined` are used up.
 
     Only the reading without context says where the sentence ends: the joined one is apt to stop too early.
     """
+    (head, tail), thresholds = decoder.codec.label_ends, _thresholds(decoder)
     end, device = len(labels) - tail, alone.device
     ending, words = float(alone[end, labels[end]]), torch.tensor(labels[head:end], device=device).long()[:, None]
     mixed, alone = base[head:end], alone[head:end]
     if joined is not None:
         joined[:, labels[end]] = -torch.inf
         joined = joined[head:end].log_softmax(1)
-        mixed.add_((joined - alone).clamp_(-MOST_GAIN, MOST_GAIN), alpha=weight)
+        mixed.add_((joined - alone).clamp_(-MOST_GAIN, MOST_GAIN), alpha=decoder.guidance)
     mixed[:, labels[end]] = -torch.inf
     mixed = mixed.log_softmax(1)
     own, own_alone = mixed.gather(1, words)[:, 0], alone.gather(1, words)[:, 0]
@@ -132,7 +140,7 @@ def _scored(
         likeliest = alone[place] if joined is None else torch.maximum(alone[place], joined[place])
         best, rival = mixed[place].where(likeliest > PLAUSIBLE, -torch.inf).max(0)
         lead = best - own[place]
-        if lead > LEAD and lead - (alone[place, rival] - own_alone[place]) > DISPUTE:
+        if lead > thresholds.lead and lead - (alone[place, rival] - own_alone[place]) > thresholds.dispute:
             disputes.append(Dispute(head + place, int(rival)))
     log_probs = [*[0.0] * head, *torch.maximum(own, own_alone).tolist(), ending]
     return Scored(labels, float(own.sum()) + ending, float(own_alone.sum()) + ending, disputes, log_probs)
@@ -145,11 +153,12 @@ class _Revision:
     example: Example
     draft: Scored
     best: Scored
+    thresholds: Thresholds
     untried: list[list[int]] = field(default_factory=list)  # beginnings, the next last
 
     def consider(self, scored: Scored, settled: int) -> None:
-        is_faithful = scored.alone > self.draft.alone - MOST_LOSS
-        if is_faithful and scored.lead_over(self.draft) > max(MARGIN, self.best.lead_over(self.draft)):
+        is_faithful = scored.alone > self.draft.alone - self.thresholds.most_loss
+        if is_faithful and scored.lead_over(self.draft) > max(self.thresholds.margin, self.best.lead_over(self.draft)):
             self.best = scored
             self.untried.clear()  # they would undo this change
         disputes = [dispute for dispute in scored.disputes if dispute.position >= settled]
@@ -184,7 +193,8 @@ def _proposals(codec: SentenceCodec, draft: list[int], finished: list[int] | Non
 def revise(decoder: Decoder, examples: Sequence[Example]) -> Iterator[dict[int, Scored]]:
     """The best translation by example, as each is settled. It is its `draft_ids` unless others lead by the margin."""
     drafts = score(decoder, examples, [list(example["draft_ids"]) for example in examples])
-    unsettled = {index: _Revision(examples[index], draft, draft) for index, draft in enumerate(drafts)}
+    thresholds = _thresholds(decoder)
+    unsettled = {index: _Revision(examples[index], draft, draft, thresholds) for index, draft in enumerate(drafts)}
     for revision in unsettled.values():
         revision.consider(revision.draft, settled=0)
     for _ in range(MOST_PROPOSALS):
