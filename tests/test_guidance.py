@@ -139,6 +139,11 @@ def test_a_draft_changes_only_where_context_clearly_replaces_words(joined, expec
     assert list(map(decoder.codec.decode, settled)) == [expected]
 
 
+def test_a_change_keeps_the_capital_at_the_start():
+    assert guidance._replaces_a_few_words("Jede Angst zählt.", "Irgendeine Angst zählt.")
+    assert not guidance._replaces_a_few_words("Jede Angst zählt.", "irgendeine Angst zählt.")
+
+
 @pytest.mark.parametrize(("has_hops", "word"), [(False, "morgen"), (True, "heute")])
 def test_a_change_must_be_clearer_beside_trained_weights(has_hops, word):
     decoder = Scripted({"kommt": {"heute": -1.5, "morgen": 0}})

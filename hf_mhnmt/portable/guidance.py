@@ -167,6 +167,8 @@ class _Revision:
 
 def _replaces_a_few_words(draft: str, new: str) -> bool:
     """Context is no reason to add or drop a word or a comma, or to put a pronoun for a noun, as its readings can."""
+    if draft[:1].isupper() and new[:1].islower():  # the joined reading took it for the middle of a sentence
+        return False
     before, after = (re.findall(r"\w+|\S", text.casefold()) for text in (draft, new))
     changes = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     edits = [(before[start:end], after[begin:stop]) for kind, start, end, begin, stop in changes if kind != "equal"]
