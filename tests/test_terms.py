@@ -96,6 +96,14 @@ def test_the_rules_around_a_term(term, language, text, expected):
     assert mended(term, term, text, language) == (expected or text)
 
 
+@pytest.mark.parametrize(
+    ("term", "language", "participle"), [("ablegen", "de", "abgelegt"), ("classer", "fr", "classé")]
+)
+def test_a_verb_in_the_present_may_become_a_passive(term, language, participle):
+    offered = forms(term, language, "archive", False)
+    assert offered[0] == term and participle in offered
+
+
 def test_other_articles_keep_the_case():
     assert with_other_articles("Mappe", "mit dem neuen Mappe") == ["mit dem neuen Mappe", "mit der neuen Mappe"]
 

@@ -26,7 +26,9 @@ def forms(translation: str, language: str, found: str, is_inflected: bool) -> li
     """Those that may render the source's words `found`, the commonest first."""
     if is_verb(translation, language):
         is_past = is_inflected and not regex.match(r"(?i)\w+(?:s|ing)\b", found)
-        return conjugated(translation, language, "past" if is_past else "present") or [translation]
+        past, present = (conjugated(translation, language, tense) for tense in ("past", "present"))
+        # The model may turn an active sentence into a passive one, which needs the participle.
+        return (past if is_past else list(dict.fromkeys([*present, *past[:1]]))) or [translation]
     return (plurals(translation, language) if is_inflected else []) or [translation]
 
 
