@@ -2,8 +2,8 @@
 
     python benchmarks/labels.py --to de [--model M] [--most N] [--format po] godot/validation ui_labels/validation
 
-Each name is a corpus under $MHNMT_DATA, and each string is a document of its own. The bare backbone is the model's
-search alone, with no stand-ins, examples or checks.
+Each name is a corpus under $MHNMT_DATA, and each string is a document of its own. The bare backbone searches
+alone, with no adapters, stand-ins, examples or checks.
 """
 
 import argparse
@@ -53,16 +53,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpora", nargs="+")
     add_model_options(parser)
+    parser.add_argument("--backbone", default="google-t5/t5-base", help="the model to compare with")
     parser.add_argument("--most", type=int, help="strings of each corpus")
     parser.add_argument("--format", choices=["text", "po"], default="text", help="give strings, or one catalogue")
     arguments = parser.parse_args()
     translator, options = open_translator(arguments), options_of(arguments)
+    backbone = open_translator(arguments, arguments.backbone)
     for name in arguments.corpora:
         corpus = Corpus(corpus_path(name, arguments.target), "en", arguments.target)
         pairs = sample([pair for document in corpus.documents() for pair in document], arguments.most)
         sources, references = map(list, zip(*pairs, strict=True))
         product = as_catalogue if arguments.format == "po" else as_strings
-        before, after = (scores(each(translator, options, sources), references) for each in (bare, product))
+        before = scores(bare(backbone, options, sources), references)
+        after = scores(product(translator, options, sources), references)
         print(f"{name}: {len(pairs)} strings, bare backbone {before}, product {after}", flush=True)
 
 

@@ -59,7 +59,7 @@ def test_the_demo_puts_a_sense_a_gender_and_a_pronoun_right_in_each_language():
     )
     before, after = (" ".join(re.findall(f"^{kind} context:(.*)", output, re.M)) for kind in ("without", "with"))
     sense, gender, pronoun = (
-        ("Ufer|Platz|Spielfeld", "terrain"),
+        ("Die Strafe", "La peine"),
         ("Die Tänzerin", "La danseuse"),
         ("Er ist", "Elle est très"),
     )

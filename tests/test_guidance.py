@@ -78,7 +78,7 @@ WORDS = ["</s>", "der", "die", "Arzt", "Ärztin", "kommt", "heute", "morgen", "n
 class Scripted:
     """Each reading gives the next word's logits by the word before it. Others are far behind."""
 
-    guidance, has_hops = 1.0, False
+    guidance, margin, has_hops = 1.0, guidance.MARGIN, False
     codec = SimpleNamespace(
         label_ends=(0, 1),
         decode=lambda ids: " ".join(WORDS[id_] for id_ in ids if id_),
@@ -144,10 +144,12 @@ def test_a_change_keeps_the_capital_at_the_start():
     assert not guidance._replaces_a_few_words("Jede Angst zählt.", "irgendeine Angst zählt.")
 
 
-@pytest.mark.parametrize(("has_hops", "word"), [(False, "morgen"), (True, "heute")])
-def test_a_change_must_be_clearer_beside_trained_weights(has_hops, word):
+@pytest.mark.parametrize(("margin", "word"), [(1, "morgen"), (2, "heute")])
+def test_a_model_may_ask_for_a_wider_margin(margin, word, tokenizer):
+    model = multihop(**LIGHT, vocab_size=len(tokenizer), guidance=1, guidance_margin=margin)
     decoder = Scripted({"kommt": {"heute": -1.5, "morgen": 0}})
-    decoder.has_hops, example = has_hops, {"draft_ids": [1, 3, 5, 6, 0], "joined_ids": [1], "joined_labels": [5, 0]}
+    decoder.margin = decoder_of(pipeline("translation_en_to_de", model=model, tokenizer=tokenizer)).margin
+    example = {"draft_ids": [1, 3, 5, 6, 0], "joined_ids": [1], "joined_labels": [5, 0]}
     (best,) = [best.labels for found in guidance.revise(decoder, [example]) for best in found.values()]
     assert decoder.codec.decode(best) == f"der Arzt kommt {word}"
 

@@ -22,6 +22,11 @@ from .sentence_codec import SentenceCodec
 WEIGHT = 1.0
 MOST_GAIN = 10.0  # of one token from the joined reading, or the mix could favour tokens that neither reading wants
 PLAUSIBLE = -6.0  # only a token that the backbone itself finds so likely, alone or joined, is tried
+MARGIN = 1.0  # how far a new sentence must be ahead of the draft, unless the model has a margin of its own
+LEAD = -1.0  # how far a token must be ahead of the draft's to be tried, counted from the margin
+DISPUTE = 1.0  # and how much it must have gained on it from context, likewise
+MOST_LOSS = 4.0  # of log-probability without context: a sentence that loses more says something else
+MOST_LOSS_BESIDE_HOPS = 12.0  # trained weights are surer, and may choose a word's rare sense
 MOST_CHANGED_WORDS = 3  # context puts a few words right, and a sentence that differs in more is only another wording
 SHORTEST_CONTRACTION = 0.6  # of their letters, that words keep when they become fewer: "an der Bank", "am Ufer"
 LONGEST_PRONOUN = 3  # letters
@@ -32,22 +37,10 @@ JOINED_BESIDE_HOPS = 64  # tokens in all. A longer reading costs most and adds l
 _CONTEXT_INPUTS = ("draft_ids", "source_context_ids", "target_context_ids", "joined_ids", "joined_labels")
 
 
-class Thresholds(NamedTuple):
-    """In log-probability."""
-
-    lead: float  # how far a token must be ahead of the draft's, to be tried
-    dispute: float  # and how much it must have gained on it from context
-    margin: float  # how far a new sentence must be ahead of the draft
-    most_loss: float  # without context: a sentence that loses more says something else
-
-
-UNTRAINED = Thresholds(lead=0.0, dispute=2.0, margin=1.0, most_loss=4.0)
-TRAINED = Thresholds(lead=1.0, dispute=3.0, margin=2.0, most_loss=12.0)  # context speaks twice, and more surely
-
-
 class Decoder(Protocol):
     codec: SentenceCodec
     guidance: float
+    margin: float
     has_hops: bool
 
     def read(self, rows: Sequence[Example]) -> Iterator[Tensor]: ...
@@ -72,10 +65,6 @@ class Scored(NamedTuple):
     def lead_over(self, draft: "Scored") -> float:
         """What is merely likelier without context, as shorter sentences are, earns nothing."""
         return self.score - draft.score - max(0.0, self.alone - draft.alone)
-
-
-def _thresholds(decoder: Decoder) -> Thresholds:
-    return TRAINED if decoder.has_hops else UNTRAINED
 
 
 def joined_inputs(
@@ -123,7 +112,7 @@ def _scored(decoder: Decoder, labels: list[int], base: Tensor, alone: Tensor, jo
 
     Only the reading without context says where the sentence ends: the joined one is apt to stop too early.
     """
-    (head, tail), thresholds = decoder.codec.label_ends, _thresholds(decoder)
+    (head, tail), margin = decoder.codec.label_ends, decoder.margin
     end, device = len(labels) - tail, alone.device
     ending, words = float(alone[end, labels[end]]), torch.tensor(labels[head:end], device=device).long()[:, None]
     mixed, alone = base[head:end], alone[head:end]
@@ -140,7 +129,7 @@ def _scored(decoder: Decoder, labels: list[int], base: Tensor, alone: Tensor, jo
         likeliest = alone[place] if joined is None else torch.maximum(alone[place], joined[place])
         best, rival = mixed[place].where(likeliest > PLAUSIBLE, -torch.inf).max(0)
         lead = best - own[place]
-        if lead > thresholds.lead and lead - (alone[place, rival] - own_alone[place]) > thresholds.dispute:
+        if lead > margin + LEAD and lead - (alone[place, rival] - own_alone[place]) > margin + DISPUTE:
             disputes.append(Dispute(head + place, int(rival)))
     log_probs = [*[0.0] * head, *torch.maximum(own, own_alone).tolist(), ending]
     return Scored(labels, float(own.sum()) + ending, float(own_alone.sum()) + ending, disputes, log_probs)
@@ -153,12 +142,13 @@ class _Revision:
     example: Example
     draft: Scored
     best: Scored
-    thresholds: Thresholds
+    margin: float
+    most_loss: float
     untried: list[list[int]] = field(default_factory=list)  # beginnings, the next last
 
     def consider(self, scored: Scored, settled: int) -> None:
-        is_faithful = scored.alone > self.draft.alone - self.thresholds.most_loss
-        if is_faithful and scored.lead_over(self.draft) > max(self.thresholds.margin, self.best.lead_over(self.draft)):
+        is_faithful = scored.alone > self.draft.alone - self.most_loss
+        if is_faithful and scored.lead_over(self.draft) > max(self.margin, self.best.lead_over(self.draft)):
             self.best = scored
             self.untried.clear()  # they would undo this change
         disputes = [dispute for dispute in scored.disputes if dispute.position >= settled]
@@ -195,8 +185,8 @@ def _proposals(codec: SentenceCodec, draft: list[int], finished: list[int] | Non
 def revise(decoder: Decoder, examples: Sequence[Example]) -> Iterator[dict[int, Scored]]:
     """The best translation by example, as each is settled. It is its `draft_ids` unless others lead by the margin."""
     drafts = score(decoder, examples, [list(example["draft_ids"]) for example in examples])
-    thresholds = _thresholds(decoder)
-    unsettled = {index: _Revision(examples[index], draft, draft, thresholds) for index, draft in enumerate(drafts)}
+    limits = decoder.margin, MOST_LOSS_BESIDE_HOPS if decoder.has_hops else MOST_LOSS
+    unsettled = {index: _Revision(examples[index], draft, draft, *limits) for index, draft in enumerate(drafts)}
     for revision in unsettled.values():
         revision.consider(revision.draft, settled=0)
     for _ in range(MOST_PROPOSALS):

@@ -9,7 +9,7 @@ from torch import Tensor
 from transformers import LogitsProcessor, LogitsProcessorList, PreTrainedModel
 
 from .batching import Example, pad_batch
-from .guidance import WEIGHT, revise
+from .guidance import MARGIN, WEIGHT, revise
 from .sentence_codec import SentenceCodec
 from .target_tags import is_t5
 
@@ -78,6 +78,7 @@ class SentenceDecoder:
         self.has_hops = reads_context(model.config)
         # A graph is of one sentence, and a caller's own end token cuts drafts that guidance takes to be whole.
         self.guidance = 0.0 if codec.graphs or options.get("eos_token_id") is not None else guidance
+        self.margin: float = getattr(model.config, "guidance_margin", MARGIN)
         self.revises = self.has_hops or bool(self.guidance)
         self.window = getattr(model.config, "window", GUIDED_WINDOW) if self.revises else 0
 

@@ -16,6 +16,7 @@ model:
     draft_attention: false
     hop_rank: 16
     guidance: 1.0
+    guidance_margin: 2.0  # the adapters make the joined reading speak more surely
     revision_rounds: 3
     dropout: 0.0
     attention_dropout: 0.0

@@ -6,7 +6,7 @@ from huggingface_hub.dataclasses import strict
 
 from ...layers.config_checks import check_minimums
 from ...layers.configuration import TransformerConfig
-from ...portable.guidance import WEIGHT
+from ...portable.guidance import MARGIN, WEIGHT
 
 # The form that is added to a pretrained model: about 1.5M weights on t5-small.
 LIGHT_FORM: dict[str, Any] = {
@@ -56,6 +56,7 @@ class MultiHopConfig(TransformerConfig):
             sentences whose context the previous round changed.
         guidance: The pipeline mixes in, with this weight, what the backbone says of the sentence joined to earlier
             ones, and changes a draft only where that leads by a margin. None searches again with the hops alone.
+        guidance_margin: How much likelier, in log-probability, guidance must find a sentence than its draft.
         revisable_tokens: Read from stored models, where a list kept good drafts from being reworded. It turns
             `guidance` on, whose margin does that.
     """
@@ -83,11 +84,12 @@ class MultiHopConfig(TransformerConfig):
     context_dropout: float | int = 0.0
     revision_rounds: int = 1
     guidance: float | int | None = None
+    guidance_margin: float | int = MARGIN
     revisable_tokens: list[str] | None = None
 
     def __post_init__(self, **kwargs: Any) -> None:
         least = {"window": 0, "sentence_encoder_layers": 1, "hop_rank": 1, "gate_rank": 1, "revision_rounds": 1}
-        check_minimums(self, least | {"guidance": 0})
+        check_minimums(self, least | {"guidance": 0, "guidance_margin": 0})
         if self.revisable_tokens:
             self.guidance, self.revisable_tokens = self.guidance or WEIGHT, None
         super().__post_init__(**kwargs)
