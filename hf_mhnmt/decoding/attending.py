@@ -113,12 +113,16 @@ def attend_in_turn(
     firsts, is_in_order = known.index[:, 0].tolist(), ((known.index.diff() == 1) | ~known.real[:, 1:]).all(1).tolist()
     for sentence, (count, length) in enumerate(zip(queries.lengths, known.lengths, strict=True)):
         if is_in_order[sentence]:
-            read = [table.narrow(2, firsts[sentence], length) for table in (keys, values)]
+            key, value = (table.narrow(2, firsts[sentence], length) for table in (keys, values))
         else:
             rows = known.index[sentence, :length]
-            read = [table[0].transpose(0, 1).index_select(0, rows).transpose(0, 1)[None] for table in (keys, values)]
+            key, value = (
+                table[0].transpose(0, 1).index_select(0, rows).transpose(0, 1)[None] for table in (keys, values)
+            )
         own_bias = bias[sentence : sentence + 1, :, :count, :length]
-        found = nn.functional.scaled_dot_product_attention(query.narrow(2, start, count), *read, own_bias, scale=1.0)
+        found = nn.functional.scaled_dot_product_attention(
+            query.narrow(2, start, count), key, value, own_bias, scale=1.0
+        )
         by_head.narrow(2, start, count).copy_(found)
         start += count
     return output[0].flatten(1)
