@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from ..distributed import leave_processes
+from ..distributed import leave_processes, process_count
 from ..errors import InputError
 from . import convert, evaluate, inspect, mine, push, serve, train, translate
 
@@ -44,9 +44,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler.addFilter(_WithoutRepeats())
     logger.addHandler(handler)
     logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+    is_callers_group = process_count() > 1
     try:
         status = arguments.run(arguments) or 0
-        leave_processes()
+        if not is_callers_group:
+            leave_processes()
         return status
     except InputError as error:
         logger.error(f"error: {error}")
