@@ -108,6 +108,7 @@ def test_literals(literal):
         "He and/or she pays 5% of it, i.e. $20 or 1/2 of the U.S. fee, by 3.10.2020.",
         "It is 100% sure that AT&T is No. 1 -- or so they say: 3 < 4.",
         "The fence costs approx. £300 incl. paint.",
+        '"It is late," said Ms. Smith to Cllr. Jones.',
     ],
 )
 def test_ordinary_prose_is_one_untouched_sentence(text):
