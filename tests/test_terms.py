@@ -10,9 +10,10 @@ from transformers import pipeline
 
 import hf_mhnmt
 from hf_mhnmt.documents.glossary import Glossary
+from hf_mhnmt.translation.wishes.articles import genders, with_other_articles
 from hf_mhnmt.translation.wishes.terms import TermsWish
 from hf_mhnmt.translation.wishes.terms_fitting import Fitter
-from hf_mhnmt.translation.wishes.terms_in_text import count_uses, forms, mended, with_other_articles
+from hf_mhnmt.translation.wishes.terms_in_text import count_uses, forms, mended, spliced
 
 TERMS = {"dashboard": "Übersicht", "ticket": "Vorgang", "archive": "ablegen"}
 MORE = {"book": "Buch", "mouse": "Maus", "webhook": "Rückruf", "Prime Minister": "Premier", "ticket office": "Kasse"}
@@ -104,8 +105,42 @@ def test_a_verb_in_the_present_may_become_a_passive(term, language, participle):
     assert offered[0] == term and participle in offered
 
 
-def test_other_articles_keep_the_case():
-    assert with_other_articles("Mappe", "mit dem neuen Mappe") == ["mit dem neuen Mappe", "mit der neuen Mappe"]
+@pytest.mark.parametrize(
+    ("noun", "language", "texts"),
+    [
+        ("Mappe", "de", ["mit dem neuen Mappe", "mit der neuen Mappe"]),
+        ("Mappe", "de", ["Welcher Mappe?", "Welchen Mappe?", "Welche Mappe?", "Welches Mappe?"]),
+        ("chemise", "fr", ["Au chemise", "À la chemise"]),
+        ("étape", "fr", ["cet étape", "cette étape"]),
+        ("Mappe", "de", []),
+    ],
+)
+def test_other_articles_keep_the_case(noun, language, texts):
+    assert with_other_articles(noun, texts[-2] if texts else noun, language) == texts
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "expected"),
+    [
+        ("für einen Wert", "de", "m"),
+        ("Ein kurzes Wert", "de", "n"),
+        ("der Wert", "de", "fm"),
+        ("ohne Wert", "de", "fmn"),
+        ("le prix et une courte pause", "fr", "f"),
+        ("de l'escompte", "fr", "fmn"),
+    ],
+)
+def test_the_genders_that_an_article_allows(text, language, expected):
+    assert genders(text.replace("'", " ").split()[-1], text, language) == set(expected)
+
+
+def test_a_splice_takes_the_term_and_then_what_may_agree_with_it():
+    old, new = "Heute kam das neue Ticket, das fehlte, endlich an.", "Nun kam der neue Vorgang, der fehlte, endlich an."
+    assert list(spliced(old, new, lambda text: "Vorgang" in text)) == [
+        "Heute kam das neue Vorgang, das fehlte, endlich an.",
+        "Heute kam der neue Vorgang, das fehlte, endlich an.",
+        "Heute kam der neue Vorgang, der fehlte, endlich an.",
+    ]
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
@@ -127,6 +162,12 @@ def test_the_model_writes_the_terms_with_their_grammar(caplog):
     }
     assert [translated(source, TERMS, format="html") for source in pairs] == list(pairs.values())
     assert "glossary" not in caplog.text
+
+
+def test_the_tokens_are_those_of_the_text_with_the_term():
+    (found,) = small()("The tickets were archived.", glossary=TERMS, return_tensors=True)
+    written = small().tokenizer.decode(found["translation_token_ids"], skip_special_tokens=True)
+    assert written == "Die Vorgänge wurden abgelegt."
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from ..portable.sentence_decoder import Hypothesis
 from ..portable.two_pass import Observer, Passes, second_pass
 from .capitals import Calmed, calm
 from .cases import Attempt, Case, is_readable
+from .harmony import Harmoniser
 from .outcomes import Finisher, Outcome
 from .retries import Retrier
 from .searches import Searches
@@ -27,6 +28,7 @@ class ChunkTranslator:
     def __init__(self, searches: Searches, advisors: Sequence[Advisor]) -> None:
         self.searches, self.advisors, self.decoder = searches, advisors, searches.decoder
         self.steering, self.finisher = Steering(searches.decoder, searches.wider), Finisher(searches)
+        self.harmonised = Harmoniser(searches, self.steering)
         self._carried: Sequence[Passes] = ()
 
     def __call__(self, documents: Sequence[Sequence[Sentence]], observer: Observer) -> list[list[Outcome]]:
@@ -75,7 +77,8 @@ class ChunkTranslator:
         before = [self._carried, *[()] * (len(documents) - 1)]
         translated = [list(map(self._drafted, document)) for document in documents]
         if options.context:
-            translated = second_pass(self.decoder, translated, observer, before)
+            revised = zip(documents, second_pass(self.decoder, translated, observer, before), strict=True)
+            translated = [self.harmonised([each.request for each in document], found) for document, found in revised]
         cases = []
         for document, done, found in zip(documents, before, translated, strict=True):
             for (sentence, calmed, request, given), passes in zip(document, found, strict=True):

@@ -144,8 +144,9 @@ class Job:
     def _ids(self, outcome: Outcome, rank: int) -> list[int]:
         """The model's own, unless its text was changed afterwards."""
         text = outcome.sentence.shown(outcome.renderings[rank].text)
-        if outcome.hypotheses and outcome.hypotheses[rank].text in (text, ""):
-            return outcome.hypotheses[rank].ids
+        for own in outcome.hypotheses[rank : rank + 1]:
+            if not own.text or self.decoder.codec.decode(own.ids[1:], self.decoder.clean_up_spaces) == text:
+                return own.ids
         return self.decoder.codec.encode_targets([text])[0]
 
 

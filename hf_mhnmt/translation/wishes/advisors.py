@@ -6,6 +6,7 @@ from .facts.advisor import FactAdvisor
 from .formality.advisor import formality_advisor
 from .language import LanguageAdvisor
 from .memory import Recall
+from .persons import person_advisor
 from .short_texts.advisor import ShortTexts
 from .short_texts.counts import count_advisor
 from .terms import kept_term_advisor, term_advisor
@@ -23,5 +24,6 @@ def advisors_for(searches: Searches, conversion: Conversion) -> list[Advisor]:
         formality_advisor(searches),  # after the terms, so that it conjugates a verb that they put in
         kept_term_advisor(searches),
         FactAdvisor(searches),
+        person_advisor(searches),
     ]
     return list(filter(None, advisors))

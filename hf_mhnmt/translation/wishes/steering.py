@@ -1,7 +1,7 @@
 """Draft sentences so that their wishes are met: lead the model, judge what it writes, and lead it further."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
@@ -45,6 +45,13 @@ class Request:
     def weight(self, hypothesis: Hypothesis) -> int:
         return sum(fault.weight for fault in self.judged(hypothesis)[1])
 
+    def candidates(self, found: Sequence[Hypothesis]) -> Iterator[Hypothesis]:
+        """What a remedy found and the draft, which a wish may have learnt to repair, each with the wishes' variants."""
+        for each in (*found, self.draft[0]):
+            yield each
+            texts = (text for wish in self.wishes for text in wish.variants(self.draft[0].text, each.text))
+            yield from (each._replace(text=text) for text in texts)
+
     def remedies(self, turn: int) -> list[list[Steer]]:
         """Each is a steer for every wish. One that is met keeps the steer that met it."""
         best = self.repaired(self.draft[0])
@@ -77,13 +84,14 @@ class Steering:
             request.draft[0] = request.repaired(request.draft[0])
 
     def _remedy(self, requests: Sequence[Request], turn: int) -> None:
+        to_beat = [request.weight(request.draft[0]) for request in requests]
         tries = [(index, steers) for index, request in enumerate(requests) for steers in request.remedies(turn)]
         answers = self.translate([(requests[i].masked.text, combined(steers)) for i, steers in tries], Observer())
         better: dict[int, dict[str, tuple[int, Hypothesis, list[Steer]]]] = defaultdict(dict)
         for (index, steers), found in zip(tries, answers, strict=True):
             request = requests[index]
-            for each in found:
-                if (weight := request.weight(each)) < request.weight(request.draft[0]):
+            for each in request.candidates(found):
+                if (weight := request.weight(each)) < to_beat[index]:
                     better[index].setdefault(request.repaired(each).text, (weight, each, steers))
         lightest = {
             index: [text for text, (weight, *_) in found.items() if weight == min(w for w, *_ in found.values())]

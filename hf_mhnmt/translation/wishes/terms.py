@@ -1,7 +1,7 @@
 """Have the model write a glossary's translations itself, so that the sentence's grammar fits them.
 
-Most drafts use the term unasked. If one does not, a verb or a plural takes the place of the draft's own word, since
-they have no gender. Any other term is put into the source, and the model copies it and builds the sentence around it.
+Most drafts use the term unasked. If one does not, the model is led to the term in several ways. Each answer is also
+spliced into the draft, and the term is tried in the place of the draft's own word. The likeliest of all these stands.
 """
 
 from collections import Counter
@@ -16,9 +16,10 @@ from ...documents.splicing import Rendering, Sentence
 from ...portable.masking import Masked
 from ..checks import Fault
 from ..searches import Searches
+from .articles import with_other_articles
 from .steering import Steering
-from .terms_fitting import Fitter, Use
-from .terms_in_text import count_uses, mended
+from .terms_fitting import Fitter, Swap, Use
+from .terms_in_text import count_uses, mended, spliced, with_word_replaced
 from .wish import Advisor, Steer, Wish
 
 MISSING, PASTED = 3, 1  # weights, below those of the faults that lose a part of the sentence
@@ -105,6 +106,7 @@ class TermsWish(Wish):
         self.counts = Counter(use.translation for use in self.uses)
         self._led: set[str] = set()  # translations that a draft has lacked
         self._exact: set[str] = set()  # those for which a compound that the model makes up later will not do
+        self._swaps: dict[Use, Swap] = {}  # each made in the text of the one before
         self._stand_ins: dict[str, str] = {}
         self._pasted: dict[str, list[str]] = {}  # by the text that has them
 
@@ -118,8 +120,12 @@ class TermsWish(Wish):
 
     def repaired(self, translation: str) -> str:
         for use in self.uses:
-            if use.is_genderless and use.translation in self._missing(translation):
-                translation = self.fitter.swapped(use, self.shown, translation)
+            # A revision or another wording is apt to bring the model's own word back.
+            _, own, form = self._swaps.get(use, Swap(""))
+            if own and use.is_genderless and use.translation in self._missing(translation):
+                before, *after = regex.split(rf"\b{regex.escape(own)}\b", translation, maxsplit=1)
+                if after:
+                    translation = with_word_replaced(before, form, after[0], use.translation, self.language)
             if use.translation in self._led:
                 if self.shown.startswith(use.found) and not use.cased.isupper():  # its capital was the sentence's
                     translation = translation.replace(f" {use.cased}", f" {use.forms[0]}")
@@ -150,11 +156,27 @@ class TermsWish(Wish):
         pairs += _in_lower_case(pairs)
         if turn == 0:
             start = min((self.fitter.beginning(use, self.shown, translation) for use in uses), key=len)
-            return [Steer(rewordings=pairs, start=start), Steer(tuple((form, form) for _, form in examples), pairs)]
+            for use in uses:
+                self._swaps[use] = self.fitter.swapped(use, self.shown, translation)
+                translation = self._swaps[use].text
+            return [
+                Steer(rewordings=pairs, start=start, alternatives=ALTERNATIVES),
+                Steer(tuple((form, form) for _, form in examples), pairs),
+            ]
         if turn == 1:
             return [Steer(examples, alternatives=ALTERNATIVES), Steer(examples, pairs, alternatives=ALTERNATIVES)]
         hidden = tuple(self._hidden(uses, missing))
         return [Steer(rewordings=hidden + _in_lower_case(hidden))]
+
+    def variants(self, translation: str, found: str) -> Iterator[str]:
+        if found != translation:
+            yield from spliced(translation, self.repaired(found), self._has_led_word)
+        elif self._swaps:
+            *_, (text, _, _) = self._swaps.values()
+            yield text
+            for use, swap in self._swaps.items():
+                if swap.form and not use.is_genderless:
+                    yield from with_other_articles(swap.form, text, self.language)
 
     def last_resort(self, translation: str) -> str:
         pasted = self._pasted.get(translation, [])
@@ -163,6 +185,9 @@ class TermsWish(Wish):
                 translation = self.fitter.with_fitting_article(use, self.shown, translation)
         self._pasted[translation] = pasted
         return translation
+
+    def _has_led_word(self, text: str) -> bool:
+        return any(count_uses(word, text, self.language) for term in self._led for word in term.split())
 
     def _missing(self, translation: str) -> Counter[str]:
         used = {term: count_uses(term, translation, self.language, term not in self._exact) for term in self.counts}

@@ -11,7 +11,8 @@ from torch import Tensor
 from ...documents.glossary import Match, in_case_of
 from ...documents.inflection import bases, is_verb, is_verb_form
 from ...portable.sentence_decoder import SentenceDecoder
-from .terms_in_text import forms, mended, with_other_articles
+from .articles import with_other_articles
+from .terms_in_text import forms, with_word_replaced
 
 LEAST_DROP = 3.0  # in a word's log-probability, when the source lacks the term that it renders
 ARTICLE_MARGIN = 0.5  # by which another article must be likelier than the one that the model wrote
@@ -49,17 +50,25 @@ class Use(NamedTuple):
         return self.replaced_in(source, word.capitalize() if self.found[0].isupper() else word)
 
 
+class Swap(NamedTuple):
+    """A text in which a `form` of a term has taken the place of the model's `own` word, if that was a single one."""
+
+    text: str
+    own: str = ""
+    form: str = ""
+
+
 class Fitter:
     def __init__(self, decoder: SentenceDecoder, languages: tuple[str, str]) -> None:
         self.decoder, (self.source_language, self.language) = decoder, languages
-        self.swapped = lru_cache(1024)(self._swapped)
+        self._place_of = lru_cache(1024)(self._find_place)
 
     def with_fitting_article(self, use: Use, source: str, text: str) -> str:
-        """A model that copies a German noun often leaves the article that its own word would have had."""
-        others = with_other_articles(use.forms[0], text) if self.language == "de" else []
+        """A model that copies a noun often leaves the article that its own word would have had."""
+        others = with_other_articles(use.forms[0], text, self.language)
         if not (others := [other for other in others if other != text]):
             return text
-        own, *scores = (float(each.sum()) for each in self._read(use.replaced_in(source, "ZXQ"), [text, *others]))
+        own, *scores = (float(each.sum()) for each in self.read(use.replaced_in(source, "ZXQ"), [text, *others]))
         return others[scores.index(max(scores))] if max(scores) > own + ARTICLE_MARGIN else text
 
     def beginning(self, use: Use, source: str, text: str) -> str:
@@ -67,30 +76,27 @@ class Fitter:
         before, *_ = self._place_of(use, source, text) or ("",)
         return " ".join(before.split()[:-PHRASE_WORDS])
 
-    def _swapped(self, use: Use, source: str, text: str) -> str:
+    def swapped(self, use: Use, source: str, text: str) -> Swap:
         """With the term in the place of the model's own word for it, if that can be told."""
         if not (place := self._place_of(use, source, text)):
-            return text
+            return Swap(text)
         before, own, after = place
         offered = [form[0].upper() + form[1:] if own[0].isupper() else form for form in use.forms]
         offered = [form.upper() for form in offered] if use.cased.isupper() else offered
         if self.language == "de" and "zu" in own and own.replace("zu", "", 1) in bases(own, "de"):
             offered = [f"zu {use.translation}"]
-        if self.language == "fr":
-            before = regex.sub(r"\b((?i:[djlmnst]|qu))['’]$", r"\1e ", before)
-        texts = [mended(form, use.translation, before + form + after, self.language) for form in offered]
-        if len(texts) == 1:
-            return texts[0]
-        scores = [float(each.sum()) for each in self._read(use.neutral_in(source), texts)]
-        return texts[scores.index(max(scores))]
+        texts = [with_word_replaced(before, form, after, use.translation, self.language) for form in offered]
+        scores = [float(each.sum()) for each in self.read(use.neutral_in(source), texts)] if texts[1:] else [0.0]
+        best = scores.index(max(scores))
+        return Swap(texts[best], own if text.endswith(own + after) else "", offered[best])
 
-    def _place_of(self, use: Use, source: str, text: str) -> tuple[str, str, str] | None:
+    def _find_place(self, use: Use, source: str, text: str) -> tuple[str, str, str] | None:
         """The word that depends most on the term, with what stands before and after it."""
         if self.source_language != "en":
             return None
         words, (head, tail) = text.split(" "), self.decoder.codec.label_ends
         sizes = [len(ids) - head - tail for ids in self.decoder.codec.encode_targets(words)]
-        (with_term,), (without,) = (self._read(each, [text]) for each in (source, use.neutral_in(source)))
+        (with_term,), (without,) = (self.read(each, [text]) for each in (source, use.neutral_in(source)))
         if head + sum(sizes) + tail != len(with_term):
             return None
         drops = [(with_term - without)[start:end] for start, end in pairwise(accumulate(sizes, initial=head))]
@@ -101,7 +107,8 @@ class Fitter:
         if index is None or "-" in words[index][: found[index].start()]:
             return None
         # Of a noun, the beginning must depend on the term. A compound that begins otherwise says more than the term.
-        if drops[index][: None if use.is_verb else 2].sum() < LEAST_DROP:
+        beginning = 2 + 2 * bool(found[index].start())  # tokens, with those of an l' before it
+        if drops[index][: None if use.is_verb else beginning].sum() < LEAST_DROP:
             return None
         own, word = found[index], words[index]
         later = [word[own.end() :], *words[index + 1 :]]
@@ -109,7 +116,7 @@ class Fitter:
             later = _without_particle(own[0], later, [0.0, *(float(drop.sum()) for drop in drops[index + 1 :])])
         return " ".join([*words[:index], word[: own.start()]]), own[0], " ".join(later)
 
-    def _read(self, source: str, texts: Sequence[str]) -> list[Tensor]:
+    def read(self, source: str, texts: Sequence[str]) -> list[Tensor]:
         """The log-probability of each text's tokens."""
         (row,), labels = self.decoder.codec.source_inputs([source]), self.decoder.codec.encode_targets(texts)
         found = self.decoder.read([row | {"labels": ids} for ids in labels])

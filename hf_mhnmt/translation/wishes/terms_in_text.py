@@ -1,11 +1,17 @@
 """A glossary's translation among the words of a sentence: the forms to offer the model, and finding them again."""
 
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+
 import regex
 
 from ...documents.inflection import bases, conjugated, is_form, is_verb, particle_of, plurals
 from ...prose.spans import UNSPACED
+from .articles import elided
 
 _WORD = regex.compile(rf"(?:(?![{UNSPACED}])\w)+|[{UNSPACED}]")
+_SPACED_WORD = regex.compile(r"\s*(?:[\w-]+|\S)")
+_REACHES = ((0, 0), (2, 0), (2, 5))  # words before and after a term, which may have changed to agree with it
 _REFLEXIVE = {"sich", "se", "s"}
 # In German, what may follow a verb that closes its clause, and what closes a clause.
 _AFTER_LAST_VERB = {"und", "oder", "als", "wie", "zu", "haben", "sein", "werden", "lassen"}
@@ -14,21 +20,15 @@ _CLAUSE_END = regex.compile(
     r"[,.;:!?](?!\d)|[\"“”)]*$| [-–] | (?:und|oder) (?!nicht)(?=\p{Ll}+(?:n (?:Sie|wir|sie|es)\b|te?n? ))"
 )
 
-# The singular endings of an article and its adjective: nominative or accusative, dative, and genitive.
-_DEFINITE = ("der-e den-en die-e das-e", "dem-en der-en", "des-en der-en")
-_LIKE_DIESER = ("er-e en-en e-e es-e", "em-en er-en", "es-en er-en")
-_LIKE_EIN = ("-er en-en e-e -es", "em-en er-en", "es-en er-en")
-_STEMS = ("dies", "jed", "ein", "kein", "mein", "dein", "sein", "ihr", "unser")
-_ARTICLE = rf"de[mnrs]|die|das|(?:{'|'.join(_STEMS)})(?:e[mnrs]?)?"
-
 
 def forms(translation: str, language: str, found: str, is_inflected: bool) -> list[str]:
     """Those that may render the source's words `found`, the commonest first."""
     if is_verb(translation, language):
         is_past = is_inflected and not regex.match(r"(?i)\w+(?:s|ing)\b", found)
-        past, present = (conjugated(translation, language, tense) for tense in ("past", "present"))
+        past = conjugated(translation, language, "past")
         # The model may turn an active sentence into a passive one, which needs the participle.
-        return (past if is_past else list(dict.fromkeys([*present, *past[:1]]))) or [translation]
+        offered = past if is_past else [*conjugated(translation, language, "present"), *past[:1]]
+        return list(dict.fromkeys(offered)) or [translation]
     return (plurals(translation, language) if is_inflected else []) or [translation]
 
 
@@ -62,12 +62,7 @@ def mended(form: str, term: str, text: str, language: str) -> str:
     """With the rules that apply around `form`, a form of `term` that the model did not choose itself."""
     if language == "de":
         return _with_particle_apart(term, text)
-    if language == "fr" and regex.match("(?i)[aeiouéèêâîôœ]", form):
-        ahead = rf"(?={regex.escape(form)}\b)"
-        text = regex.sub(rf"\b(?i:([djlmnst]|qu)e|(l)a) {ahead}", r"\1\2'", text)
-        text = regex.sub(rf"\b(?i:(nouve|be)au) {ahead}", r"\1l ", text)
-        return regex.sub(rf"\b([Cc]e) {ahead}", r"\1t ", text)
-    return text
+    return elided(form, text) if language == "fr" else text
 
 
 def _with_particle_apart(verb: str, text: str) -> str:
@@ -87,16 +82,23 @@ def _with_particle_apart(verb: str, text: str) -> str:
     return text
 
 
-def with_other_articles(noun: str, text: str) -> list[str]:
-    """German `text`, with the article and adjectives before `noun` in each gender of the cases that they could have."""
-    match = regex.search(rf"\b(?i:({_ARTICLE}))((?: \p{{Ll}}+e[mnrs]?){{0,2}}) {regex.escape(noun)}\b", text)
-    if not match:
-        return []
-    word = match[1].lower()
-    stem = next((stem for stem in _STEMS if word.startswith(stem)), "")
-    kind = _DEFINITE if not stem else _LIKE_DIESER if stem in ("dies", "jed") else _LIKE_EIN
-    cases = [[cell.split("-") for cell in case.split()] for case in kind]
-    cells = [cell for case in cases if word in [stem + ending for ending, _ in case] for cell in case]
-    start = str.capitalize if match[1][0].isupper() else str
-    found = (start(stem + own) + regex.sub(r"e[mnrs]?\b", ending, match[2]) for own, ending in cells)
-    return [text[: match.start()] + each + text[match.end(2) :] for each in dict.fromkeys(found)]
+def with_word_replaced(before: str, form: str, after: str, term: str, language: str) -> str:
+    """`form`, a form of `term`, where another word stood."""
+    if language == "fr":
+        before = regex.sub(r"\b((?i:[djlmnst]|qu))['’]$", r"\1e ", before)
+    return mended(form, term, before + form + after, language)
+
+
+def spliced(old: str, new: str, has_term: Callable[[str], bool]) -> Iterator[str]:
+    """`old`, with only those changes of `new` that are at a term or near it."""
+    before, after = _SPACED_WORD.findall(f" {old}"), _SPACED_WORD.findall(f" {new}")
+    edits = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
+    terms = [
+        (start, end) for kind, _, _, start, end in edits if kind != "equal" and has_term("".join(after[start:end]))
+    ]
+    for back, ahead in _REACHES if terms else ():
+        words = []
+        for _, old_start, old_end, start, end in edits:
+            is_near = any(end >= first - back and start <= last + ahead for first, last in terms)
+            words += after[start:end] if is_near else before[old_start:old_end]
+        yield "".join(words).strip()

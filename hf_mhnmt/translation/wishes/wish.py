@@ -61,6 +61,10 @@ class Wish:
         """
         return ()
 
+    def variants(self, translation: str, found: str) -> Iterable[str]:
+        """More texts to judge, made of the best `translation` so far and what a remedy `found`, or itself again."""
+        return ()
+
     def last_resort(self, translation: str) -> str:
         """For a translation that still has faults when all is tried. Its warnings stand unless this mends them."""
         return translation
