@@ -50,6 +50,7 @@ def test_what_matches(text, terms, literals):
     ("term", "text", "language", "count"),
     [
         ("Vorgang", "Der Vorgang, die Vorgänge, die Vorgangsnummer und der Druckvorgang", "de", 4),
+        ("Festnahme", "Sie konnten ihn festnahme.", "de", 0),
         ("Ton", "Sie betonen die Tonne.", "de", 0),
         ("ablegen", "Er legte es ab, um es abzulegen. Es ist abgelegt. Sie legt es hin.", "de", 3),
         ("kosmische Strahlung", "aus kosmischer Strahlung", "de", 1),

@@ -14,14 +14,18 @@ from .outcomes import Finisher, Outcome
 from .retries import Retrier
 from .searches import Searches
 from .wishes.steering import Request, Steering
-from .wishes.wish import Advisor, Steer, combined
+from .wishes.wish import Advisor, Steer, Wish, combined
 
 
 class _Prepared(NamedTuple):
     sentence: Sentence
     calmed: Calmed
     request: Request
-    given: str | None
+    giver: Wish | None
+
+    @property
+    def given(self) -> str | None:
+        return self.giver.given if self.giver else None
 
 
 class ChunkTranslator:
@@ -65,8 +69,8 @@ class ChunkTranslator:
         prepared = []
         for (sentence, hidden), own_case, *wishes in zip(masked, calmed, *advice, strict=True):
             request = Request(hidden, list(filter(None, wishes)), self.searches.languages)
-            given = next((wish.given for wish in request.wishes if wish.given is not None), None)
-            prepared.append(_Prepared(sentence, own_case, request, given))
+            giver = next((wish for wish in request.wishes if wish.given is not None), None)
+            prepared.append(_Prepared(sentence, own_case, request, giver))
         return prepared
 
     def _two_passes(self, documents: list[list[_Prepared]], observer: Observer) -> list[Case]:
@@ -74,15 +78,17 @@ class ChunkTranslator:
         requests = [each.request for document in documents for each in document if each.given is None]
         observer.begin("translating", len(requests))
         self.steering.draft(requests, observer, options.retries)
+        for wish in (each.giver for document in documents for each in document if each.giver):
+            wish.given = wish.repaired(wish.given or "")
         before = [self._carried, *[()] * (len(documents) - 1)]
         translated = [list(map(self._drafted, document)) for document in documents]
         if options.context:
             revised = zip(documents, second_pass(self.decoder, translated, observer, before), strict=True)
             translated = [self.harmonised([each.request for each in document], found) for document, found in revised]
-        cases = []
+        cases: list[Case] = []
         for document, done, found in zip(documents, before, translated, strict=True):
-            for (sentence, calmed, request, given), passes in zip(document, found, strict=True):
-                if given is None:
+            for (sentence, calmed, request, giver), passes in zip(document, found, strict=True):
+                if giver is None:
                     cases.append(Case(sentence, calmed, request, passes, done))
                 done = [*done, passes][-window:] if window else ()
             self._carried = done

@@ -38,7 +38,8 @@ class Wish:
 
     Attributes:
         steer: Leads the first draft.
-        given: The translation to use as it stands, with the literals of its `Sentence`. The model is not asked.
+        given: The translation to use, with the literals of its `Sentence`. The model is not asked, and only this wish
+            may repair it, when the other sentences have been drafted.
     """
 
     steer = Steer()

@@ -1,7 +1,7 @@
 """Choose a document's form of address, and hold each sentence to it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import regex
@@ -14,6 +14,7 @@ from ...searches import Searches
 from ..wish import Advisor, Steer, Wish
 from .english import SEVERAL, form_of_letter, greets_several
 from .forms import Form, Language
+from .formulas import Formula, PhraseBook
 from .french import FRENCH
 from .german import GERMAN
 
@@ -116,9 +117,22 @@ class _Address(Wish):
         return self._rewritten(translation, 1)[0]
 
 
+class _Said(_Address):
+    """A formula, whose form is chosen when the drafts of the other sentences have settled it."""
+
+    def __init__(self, source: str, language: Language, reader: _Reader, formula: Formula) -> None:
+        super().__init__(source, language, reader)
+        self.formula, self.given = formula, formula.formal
+
+    def repaired(self, translation: str) -> str:
+        formal, informal, several = self.formula
+        return formal if self.reader.settled() != "informal" else several if self.is_plural else informal
+
+
 class _Formality:
-    def __init__(self, formality: str | None, language: Language, is_common: Callable[[str], bool]) -> None:
-        self.formality, self.language, self.is_common = formality, language, is_common
+    def __init__(self, formality: str | None, searches: Searches) -> None:
+        self.formality, self.language = formality, LANGUAGES[searches.languages[1]]
+        self.is_common, self.phrase_book = searches.vocabulary.is_common, PhraseBook(searches)
         self.reader = _Reader(formality, is_plural=False)
 
     def __call__(self, document: Sequence[tuple[Sentence, Masked]], goes_on: bool) -> Sequence[Wish]:
@@ -126,18 +140,23 @@ class _Formality:
         if not goes_on:
             self.reader = _Reader(self.formality, greets_several(sources))
         self.reader.formality = self.reader.settled() or form_of_letter(sources, self.is_common)
-        wishes = [_Address(source, self.language, self.reader) for source in sources]
+        wishes = [self._wish(sentence, masked.text) for sentence, masked in document]
         for (sentence, _), wish in zip(document, wishes, strict=True):
             if sentence.approved:  # it has no draft, and the other sentences are to match it
                 wish.hear(sentence.approved)
         return wishes
+
+    def _wish(self, sentence: Sentence, source: str) -> _Address:
+        if formula := self.phrase_book(sentence):
+            return _Said(source, self.language, self.reader, formula)
+        return _Address(source, self.language, self.reader)
 
 
 def formality_advisor(searches: Searches) -> Advisor | None:
     formality = None if searches.options.formality == "auto" else searches.options.formality
     source, target = searches.languages
     if source == "en" and target in LANGUAGES:
-        return _Formality(formality, LANGUAGES[target], searches.vocabulary.is_common)
+        return _Formality(formality, searches)
     if formality and (source == target or target not in WITH_ONE_FORM):
         raise InputError(
             f"The formality {formality!r} can be set only from English into German or French. Leave it at 'auto'."
