@@ -21,6 +21,8 @@ def wish_for(source, target="de", language="en"):
         ("We have 2 cats.", "de", "Wir haben zwei Katzen.", "Wir haben 20 Katzen."),
         ("It has 15 rooms.", "de", "Es hat 15 Zimmer.", "Es hat 1,5 Zimmer."),
         ("It has 1,500 rooms.", "fr", "Il a 1 500 pièces.", "Il a 1,500 pièces."),
+        ("paid on 3/3/23", "de", "am 3.3.23 bezahlt", "am 23.3."),
+        ("A hundred and forty-seven.", "de", "Hundertsiebenundvierzig.", "Ein Hundert."),
         ("a 20-year plan", "de", "ein zwanzigjähriger Plan", "ein dreißigjähriger Plan"),
         ("seventy-four birds", "de", "vierundsiebzig Vögel", "siebenundvierzig Vögel"),
         ("ninety-six seats", "fr", "quatre-vingt-seize places", "quatre-vingt-six places"),

@@ -6,8 +6,8 @@ import sentencex
 from ..prose import spans
 from ..prose.spans import Span
 
-# The English titles after which sentencex starts a sentence.
-_AFTER_TITLE = regex.compile(r"(?<=\b(?:Ms|Mx|Amb|Atty|Cllr)\. +)")
+# The English abbreviations before a name, after which sentencex starts a sentence.
+_AFTER_TITLE = regex.compile(r"(?<=\b(?:Ms|Mx|Amb|Atty|Cllr|Ft)\. +)")
 
 
 def sentence_spans(text: str, span: Span, language: str) -> list[Span]:

@@ -18,7 +18,7 @@ _LARGE = (
 )
 _WORD = rf"(?:{_LARGE}|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b"
 _IN_WORDS = regex.compile(
-    rf"(?i)(?<!\d[ -]?)\b{_WORD}(?:(?:[ -]|(?<=hundred|thousand|illion),? and | point ){_WORD})*+"
+    rf"(?i)(?<!\d[ -]?)\b(?:a (?=(?:hundred|thousand),? (?:and )?{_WORD}))?{_WORD}(?:(?:[ -]|(?<=hundred|thousand|illion),? and | point ){_WORD})*+"
     r"(?!-(?:first|second|third|\w+th)\b)"
 )
 _HAS_LARGE = regex.compile(r"(?i)teen\b|(?:wen|hir|for|fif|six|ven|igh|ine)ty\b|hundred\b|thousand\b|illion")
@@ -28,6 +28,7 @@ _AFTER_AMOUNT = regex.compile(
     r" ?[%°\p{Sc}]|[ -](?:\p{Ll}{3,}(?<!s|u|i)s|per ?cent|feet|[kcm]?[mgl]|[kKMGT]\p{Lu}\w?)\b"
 )
 _AFTER_LABEL = regex.compile(r"(?r)(?:\p{Lu}\w*|(?i:version|release|section|chapter|figure|table|step|rule)) $")
+_SLASHED_DATE = regex.compile(r"\b\d\d?/\d\d?/\d{2,4}\b")
 _ROMAN = regex.compile(r"\b[IVX]+(?:e|er|ème)?\b")
 
 
@@ -36,6 +37,8 @@ class InDigits(Fact):
         super().__init__(text[slice(*number.span)])
         self.number, self.target = number, target
         before, self.after = text[: number.span[0]], text[number.span[1] :]
+        dates = (date for date in _SLASHED_DATE.finditer(text) if date.start() <= number.span[0] < date.end())
+        self.times = next((date[0].split("/").count(self.said) for date in dates), 1)  # 3/3/23 has its 3 twice
         self.is_strict = source.language == "en" and target.language in CHECKED_FULLY
         self.is_amount = number.value is not None and bool(
             number.scale_word
@@ -56,6 +59,8 @@ class InDigits(Fact):
 
     def is_kept(self, translation: str) -> bool:
         number = self.number
+        if self.times > 1:
+            return len(regex.findall(rf"(?<!\d)0?{self.said.lstrip('0')}(?!\d)", translation)) >= self.times
         if self.said.isdecimal() and self.said in regex.findall(r"\d+(?:,\d+)?", translation):
             return True
         is_free = not (self.said.isdecimal() or (self.is_strict and self.is_amount))  # any separators will do
@@ -102,7 +107,7 @@ class InDigits(Fact):
 class InWords(Fact):
     def __init__(self, said: str, source: Notation, target: Notation) -> None:
         super().__init__(said)
-        digits = source.in_digits(said)
+        digits = source.in_digits(regex.sub("(?i)^a ", "one ", said))
         self.target, self.amounts = target, [each for each in source.amounts(digits) if each > LARGEST_IDIOM]
         self.is_rough = said.lower() in source.scales or said.lower() in ("hundred", "thousand")
         if self.is_rough:
