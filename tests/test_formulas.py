@@ -9,7 +9,6 @@ from transformers import pipeline
 from hf_mhnmt import bundled_model
 from hf_mhnmt.translation.wishes.formality.advisor import LANGUAGES
 from hf_mhnmt.translation.wishes.formality.formulas import formula_for
-from hf_mhnmt.translation.wishes.formality.french import with_elisions
 
 
 @pytest.fixture(scope="module")
@@ -67,10 +66,3 @@ def test_a_formula_suits_its_document(german, text, options, expected):
 
 def test_a_glossary_comes_before_the_book(german):
     assert "Fahrt" in german("Have a good trip.", glossary={"trip": "Fahrt"})
-
-
-def test_french_pronouns_are_elided():
-    source = "They sang 'tell me about it'."
-    assert with_elisions("Je en veux, il se appelle, ai-je eu tell me about", source) == (
-        "J'en veux, il s'appelle, ai-je eu tell me about"
-    )

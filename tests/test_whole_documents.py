@@ -1,4 +1,4 @@
-"""What holds across a document: one word for a repeated noun, and the persons that the source names."""
+"""What the default model takes from the rest of a document: a repeated noun's word, genders, and a label's sense."""
 
 import pytest
 from stand_in import scripted_pipeline
@@ -50,3 +50,10 @@ def test_context_changes_an_it_but_no_he(tokenizer, source, expected):
         return "Sie ist alt." if example.get("draft_ids") else "Er ist alt."
 
     assert scripted_pipeline(tokenizer, answer, context=True)(source)[0]["translation_text"] == expected
+
+
+def test_a_catalogues_context_decides_the_sense_of_a_word(german):
+    entries = (f'msgctxt "{note}"\nmsgid "Open"\nmsgstr ""\n' for note in ("Status of a shop", "A button"))
+    (found,) = german("\n".join(entries), format="po", return_sentences=True)
+    state, command = (each["translation"] for each in found["sentences"])
+    assert state in ("Offen", "Geöffnet") and command == "Öffnen"

@@ -16,7 +16,7 @@ from .cases import Case, is_readable, letters
 from .checks import INVENTED, NOTHING, UNREADABLE
 from .confidence import confidence
 from .searches import Searches
-from .wishes.formality.french import with_elisions
+from .slips import without_slips
 
 LONGEST_NAME = 24  # letters; unreadable text that is longer is a sentence, and gets a warning
 
@@ -66,7 +66,7 @@ class Finisher:
 
     def _unmasked(self, masked: Masked, hypothesis: Hypothesis) -> str:
         """The spelling changes first, so that the literals keep theirs."""
-        text = with_elisions(hypothesis.text, masked.text) if self.searches.languages[1] == "fr" else hypothesis.text
+        text = without_slips(hypothesis.text, masked.text, self.searches.languages[1])
         return masked.restore(in_regional_spelling(text, self.decoder.codec.tgt_lang, masked.text))
 
     def _typeset(self, text: str, sentence: Sentence, depth: int) -> str:

@@ -18,7 +18,8 @@ _LARGE = (
 )
 _WORD = rf"(?:{_LARGE}|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b"
 _IN_WORDS = regex.compile(
-    rf"(?i)(?<!\d[ -]?)\b(?:a (?=(?:hundred|thousand),? (?:and )?{_WORD}))?{_WORD}(?:(?:[ -]|(?<=hundred|thousand|illion),? and | point ){_WORD})*+"
+    rf"(?i)(?<!\d[ -]?)\b(?:a (?=(?:hundred|thousand),? (?:and )?{_WORD}))?"
+    rf"{_WORD}(?:(?:[ -]|(?<=hundred|thousand|illion),? and | point ){_WORD})*+"
     r"(?!-(?:first|second|third|\w+th)\b)"
 )
 _HAS_LARGE = regex.compile(r"(?i)teen\b|(?:wen|hir|for|fif|six|ven|igh|ine)ty\b|hundred\b|thousand\b|illion")

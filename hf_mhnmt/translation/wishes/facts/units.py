@@ -77,6 +77,8 @@ class Unit(Fact):
         if not self.is_sign:
             self.name = self.name.split()[0] if unit == "acre" else self.name
             self.plainer = [self.name]
+        if unit == "fahrenheit" and self.said.isalpha():  # a reader takes degrees without it for Celsius
+            self.plainer, self.stand_in = ["ZXF"], ("ZXF", self.said)
 
     def _rivals(self, translation: str) -> list[regex.Match[str]]:
         found = units_of(self.target.language).found_in(translation)
@@ -90,7 +92,7 @@ class Unit(Fact):
             return any(
                 name in translation.lower() for name in _SIGNS.get(self.unit, "pfund").split(",") if name != "aud"
             )
-        return not self._rivals(translation)
+        return not (self._rivals(translation) or self.stand_in)
 
     def last_resort(self, translation: str) -> str:
         """The unit goes after its own number."""
@@ -99,9 +101,9 @@ class Unit(Fact):
             for rival in self._rivals(translation):
                 if rival.start() == number.end():
                     return replaced(translation, (rival.start("name"), rival.end()), self.name)
-            if self.unit == "%" and not translation[number.end() - 1 : number.end() + 1].isalnum():
+            if self.is_sign and not translation[number.end() - 1 : number.end() + 1].isalnum():
                 end = number.start() + len(number[0].rstrip(" -"))
-                return replaced(translation, (end, end), "\xa0%")
+                return replaced(translation, (end, end), "\xa0" + ("£" if self.said == "£" else self.unit))
         return translation
 
 

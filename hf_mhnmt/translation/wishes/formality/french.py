@@ -56,12 +56,6 @@ _MAYBE_FEMININE = regex.compile(
 _PLURAL_PARTICIPLE = regex.compile(r"(?i)(?<=\b(?:tu (?:[nt]')?es|es-tu) (?:pas |bien |déjà )?\w+(?:ée?|enue?))s\b")
 _OTHER_PERSONS = {"puis": "peux", "peut": "peux", "veut": "veux", "ai": "as", "a": "as", "est": "es", "sait": "sais"}
 _ELIDES = regex.compile(r"(?i)[aeiouyàâéèêîôh]")
-_UNELIDED = regex.compile(r"(?<![\w-])((?i:[jmnst]))e (?!onz|oui)([aeiouéèêàâîôœ]\w*)")
-
-
-def with_elisions(translation: str, source: str) -> str:
-    """A model may write "me envoyer". Words that are quoted from the source stay."""
-    return _UNELIDED.sub(lambda match: match[0] if match[0] in source else f"{match[1]}'{match[2]}", translation)
 
 
 def conjugated(verb: str, is_imperative: bool) -> list[str]:

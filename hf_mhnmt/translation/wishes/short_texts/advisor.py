@@ -148,7 +148,8 @@ class ShortTexts:
         steers = [usual, usual._replace(alternatives=ALTERNATIVES), Steer(note, lowered)]
         # A single word that is not said to be a control may have any sense, and a menu would decide it.
         if note and " " not in text and not _CONTROL.search(note[0][0]):
-            return Label(text, [Steer(note), usual])
+            word = without_ending(text)  # with a capital, the model takes it for a button's whatever the note says
+            return Label(text, [Steer(note, ((word, word.lower()),) * word.istitle()), Steer(note), usual])
         names = [word for word, _ in lowered if length(word.lower()) > LONGEST_COMMON_WORD]
         return Label(text, steers, () if note else phrases, may_be_copied=not phrases, names=names)
 

@@ -66,7 +66,8 @@ class Label(Short):
         flaws = (
             _IMPERATIVE.match(translation),
             any(translation.count(sign) > self.source.count(sign) for sign in ";:"),
-            len(translation) < LEAST_LENGTH * len(self.source) or translation.count("(") < self.source.count("("),
+            (" " in self.source and len(translation) < LEAST_LENGTH * len(self.source))
+            or translation.count("(") < self.source.count("("),
             _PREPOSITION.search(self.source) and not _TARGET_PREPOSITION.search(translation),
         )
         is_command = bool(INABILITY.match(self.source)) and not _TARGET_INABILITY.search(translation)

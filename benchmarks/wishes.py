@@ -1,0 +1,58 @@
+"""What the wishes cost on plain prose: formality, facts, short texts, the language check and repeated nouns together.
+
+    python benchmarks/wishes.py --to de [--model M] [--most 240] [--runs 3] ted/validation wmt_news/validation
+
+Each name is a corpus under $MHNMT_DATA. It is translated with and without them in turn. The fastest runs count.
+"""
+
+import argparse
+import time
+from contextlib import ExitStack
+from unittest import mock
+
+from labels import corpus_path
+from quality import sample
+from sacrebleu import corpus_bleu
+
+from hf_mhnmt.cli.model_options import add_model_options, open_translator, options_of
+from hf_mhnmt.corpora.corpus import Corpus
+
+PASSAGE = 30  # segments
+
+
+def without_wishes() -> ExitStack:
+    stack = ExitStack()
+    stack.enter_context(mock.patch("hf_mhnmt.translation.job.advisors_for", return_value=[]))
+    stack.enter_context(mock.patch("hf_mhnmt.translation.harmony.strays", return_value=[]))
+    stack.enter_context(mock.patch("hf_mhnmt.translation.outcomes.typeset", lambda text, *_: text))
+    return stack
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpora", nargs="+")
+    add_model_options(parser)
+    parser.add_argument("--most", type=int, default=240, help="segments of each corpus")
+    parser.add_argument("--runs", type=int, default=3)
+    arguments = parser.parse_args()
+    translator, options = open_translator(arguments), options_of(arguments)
+    translator.translate([["This is to warm up. It has 2 sentences."]], options)
+    for name in arguments.corpora:
+        documents = Corpus(corpus_path(name, arguments.target), "en", arguments.target).documents()
+        passages = [pairs[start : start + PASSAGE] for pairs in documents for start in range(0, len(pairs), PASSAGE)]
+        passages = sample([pairs for pairs in passages if len(pairs) == PASSAGE], arguments.most // PASSAGE)
+        references = [pair.target for pairs in passages for pair in pairs]
+        seconds, bleu = {"without": [], "with": []}, {}
+        for kind in [*seconds] * arguments.runs:
+            with without_wishes() if kind == "without" else ExitStack():
+                start = time.perf_counter()
+                results = translator.translate([[pair.source for pair in pairs] for pairs in passages], options)
+                seconds[kind].append(time.perf_counter() - start)
+            bleu[kind] = corpus_bleu([each.texts[0] for own in results for each in own], [references]).score
+        for kind, own in seconds.items():
+            print(f"{name}, {kind}: {min(own):.1f} to {max(own):.1f} s, BLEU {bleu[kind]:.2f}")
+        print(f"{name}: {len(references)} segments, {min(seconds['with']) / min(seconds['without']) - 1:+.1%}")
+
+
+if __name__ == "__main__":
+    main()
