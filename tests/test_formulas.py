@@ -27,6 +27,8 @@ def german():
         ("Love,", "Alles Liebe,"),
         ("Love", None),
         ("Lena", None),
+        ("Thank You Lena", None),
+        ("Bye, goodbye.", "Auf Wiedersehen."),
         ("Good night, Grandma.", None),
         ("You're welcome to stay.", None),
         ("How are you, and where is the key?", None),
@@ -57,6 +59,7 @@ def test_every_entry_is_found_and_has_its_form_of_address(language):
         ("Hi Anna and Tom,\n\nHow are you?", {}, "Wie geht es euch?"),
         ("Hi Anna,\n\nHow are you?", {"formality": "formal"}, "Wie geht es Ihnen?"),
         ("Kind regards,", {"memory": {"Kind regards,": "Beste Grüße"}}, "Beste Grüße"),
+        ("Kind regards,", {"memory": {"Kind regards": "Beste Grüße"}}, "Beste Grüße,"),
         ("Thank you, Germany.", {}, "Deutschland."),
     ],
 )

@@ -12,6 +12,9 @@ from hf_mhnmt.translation.slips import without_slips
         ("fr", "Ai-je eu « tell me about it » ?", None),
         ("de", "Abmelden Sie sich von Ihrem Konto.", "Melden Sie sich von Ihrem Konto ab."),
         ("de", "Antworten Sie mir bald.", None),
+        ("de", "Abmelden Sie sich bis zum 3. März.", None),
+        ("de", "Anmelden Sie sich jetzt an!", None),
+        ("fr", "Se et Te, Windows Me ou Windows Me aussi", None),
         ("nl", "Je eet.", None),
     ],
 )

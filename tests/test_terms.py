@@ -90,6 +90,7 @@ def test_the_form_that_is_offered_first(term, language, found, first):
             "Sie ablegt Briefe und Karten, um sie zu ablegen.",
             "Sie legt Briefe und Karten ab, um sie abzulegen.",
         ),
+        ("ablegen", "de", "Ablegen Sie es am 3. Mai bei Dr. Roth.", "Legen Sie es am 3. Mai bei Dr. Roth ab."),
         ("ablegen", "de", "Das Ablegen von Akten, die wir ablegen müssen oder abgelegt haben.", None),
         ("usager", "fr", "Le usager, ce usager, un nouveau usager", "L'usager, cet usager, un nouvel usager"),
     ],

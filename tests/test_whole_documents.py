@@ -44,12 +44,29 @@ def test_a_pronoun_agrees_with_a_glossarys_term(german):
     assert found["translation_text"] == "Sie können einen Vorgang ablegen. Er hat ihn gestern abgelegt."
 
 
-@pytest.mark.parametrize(("source", "expected"), [("He is old.", "Er ist alt."), ("It is old.", "Sie ist alt.")])
-def test_context_changes_an_it_but_no_he(tokenizer, source, expected):
-    def answer(text, example):
-        return "Sie ist alt." if example.get("draft_ids") else "Er ist alt."
+@pytest.mark.parametrize(
+    ("source", "draft", "revision", "stands"),
+    [
+        ("It is old.", "Er ist alt.", "Sie ist alt.", True),
+        ("He is old.", "Er ist alt.", "Sie ist alt.", False),
+        ("He is a doctor.", "Er ist Arzt.", "Er ist Ärztin.", False),
+        ("He saw a doctor.", "Er sah den Arzt.", "Er sah die Ärztin.", True),
+    ],
+)
+def test_context_changes_no_he(tokenizer, source, draft, revision, stands):
+    pipe = scripted_pipeline(tokenizer, lambda _, example: revision if example.get("draft_ids") else draft, True)
+    assert pipe(source)[0]["translation_text"] == (revision if stands else draft)
 
-    assert scripted_pipeline(tokenizer, answer, context=True)(source)[0]["translation_text"] == expected
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("The spring was warm. I love the spring. The spring in the mattress is broken.", "Die Feder"),
+        ("She is my friend. Anna is a friend. Maria is her best friend. I met a friend named Tom.", "einen Freund"),
+    ],
+)
+def test_a_noun_of_another_sense_or_sex_keeps_its_word(german, text, kept):
+    assert kept in german(text, return_sentences=True)[0]["sentences"][-1]["translation"]
 
 
 def test_a_catalogues_context_decides_the_sense_of_a_word(german):

@@ -7,7 +7,7 @@ from ..prose import spans
 from ..prose.spans import Span
 
 # The English abbreviations before a name, after which sentencex starts a sentence.
-_AFTER_TITLE = regex.compile(r"(?<=\b(?:Ms|Mx|Amb|Atty|Cllr|Ft)\. +)")
+_AFTER_TITLE = regex.compile(r"(?<=\b(?:Ms|Mx|Amb|Atty|Cllr|(?<!(?:\d|Sq\.) )Ft)\. +)")
 
 
 def sentence_spans(text: str, span: Span, language: str) -> list[Span]:

@@ -83,8 +83,8 @@ class ChunkTranslator:
         before = [self._carried, *[()] * (len(documents) - 1)]
         translated = [list(map(self._drafted, document)) for document in documents]
         if options.context:
-            revised = zip(documents, second_pass(self.decoder, translated, observer, before), strict=True)
-            translated = [self.harmonised([each.request for each in document], found) for document, found in revised]
+            revised = zip(documents, second_pass(self.decoder, translated, observer, before), before, strict=True)
+            translated = [self.harmonised([each.request for each in own], *passes) for own, *passes in revised]
         cases: list[Case] = []
         for document, done, found in zip(documents, before, translated, strict=True):
             for (sentence, calmed, request, giver), passes in zip(document, found, strict=True):

@@ -17,7 +17,8 @@ _REFLEXIVE = {"sich", "se", "s"}
 _AFTER_LAST_VERB = {"und", "oder", "als", "wie", "zu", "haben", "sein", "werden", "lassen"}
 _AFTER_LAST_VERB |= {"dürfen", "können", "mögen", "müssen", "sollen", "wollen"}
 _CLAUSE_END = regex.compile(
-    r"[,.;:!?](?!\d)|[\"“”)]*$| [-–] | (?:und|oder) (?!nicht)(?=\p{Ll}+(?:n (?:Sie|wir|sie|es)\b|te?n? ))"
+    r"[,;:!?](?!\d)|(?<!\b(?:\d+|\p{L}|Dr|Nr|Prof|bzw|ca))\.(?!\d)|\.?[\"“”)]*$| [-–] "
+    r"| (?:und|oder) (?!nicht)(?=\p{Ll}+(?:n (?:Sie|wir|sie|es)\b|te?n? ))"
 )
 
 

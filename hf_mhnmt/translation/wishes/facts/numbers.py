@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 import regex
+from babel.dates import get_month_names
 
 from ...checks import Fault, Omission
 from .fact import Fact, replaced
@@ -38,9 +39,9 @@ class InDigits(Fact):
         super().__init__(text[slice(*number.span)])
         self.number, self.target = number, target
         before, self.after = text[: number.span[0]], text[number.span[1] :]
+        self.is_strict = source.language == "en" and target.language in CHECKED_FULLY
         dates = (date for date in _SLASHED_DATE.finditer(text) if date.start() <= number.span[0] < date.end())
         self.times = next((date[0].split("/").count(self.said) for date in dates), 1)  # 3/3/23 has its 3 twice
-        self.is_strict = source.language == "en" and target.language in CHECKED_FULLY
         self.is_amount = number.value is not None and bool(
             number.scale_word
             or regex.match(r"\d\d?,\d{3}|.*,(?:000|.*\.)", number.digits)
@@ -60,8 +61,10 @@ class InDigits(Fact):
 
     def is_kept(self, translation: str) -> bool:
         number = self.number
-        if self.times > 1:
-            return len(regex.findall(rf"(?<!\d)0?{self.said.lstrip('0')}(?!\d)", translation)) >= self.times
+        if self.times > 1 and self.is_strict:
+            found = regex.findall(rf"(?<!\d)0?{int(self.said)}(?!\d)", translation)
+            month = get_month_names(locale=self.target.language).get(int(self.said))
+            return len(found) + bool(month and month in translation) >= self.times
         if self.said.isdecimal() and self.said in regex.findall(r"\d+(?:,\d+)?", translation):
             return True
         is_free = not (self.said.isdecimal() or (self.is_strict and self.is_amount))  # any separators will do

@@ -30,6 +30,7 @@ _COUNTED = regex.compile(
     r"(?ri)(?:\d|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand)|teen|ty|illion)"
     r"(?:[ -](?:square|cubic|degrees?))?[ -]?$"
 )
+_SCALE = r"(?:[mb]illi(?:on|ard)|tausend|mille)\w*|mio\.|mrd\."
 _ALSO_WORDS = ("in", "ac", "pt", "pi", "quart", "quarts")
 
 
@@ -78,7 +79,7 @@ class Unit(Fact):
             self.name = self.name.split()[0] if unit == "acre" else self.name
             self.plainer = [self.name]
         if unit == "fahrenheit" and self.said.isalpha():  # a reader takes degrees without it for Celsius
-            self.plainer, self.stand_in = ["ZXF"], ("ZXF", self.said)
+            self.plainer, self.stand_in = ["ZQF"], ("ZQF", self.said)
 
     def _rivals(self, translation: str) -> list[regex.Match[str]]:
         found = units_of(self.target.language).found_in(translation)
@@ -97,11 +98,12 @@ class Unit(Fact):
     def last_resort(self, translation: str) -> str:
         """The unit goes after its own number."""
         digits = r"[.,\s]?".join(self.digits) or "(?!)"
-        for number in regex.finditer(rf"(?<![\d.,]){digits}(?![.,]?\d)[\s-]?", translation):
+        numbers = list(regex.finditer(rf"(?<![\d.,]){digits}(?![.,]?\d)(?i: (?:{_SCALE}))?[\s-]?", translation))
+        for number in numbers:
             for rival in self._rivals(translation):
                 if rival.start() == number.end():
                     return replaced(translation, (rival.start("name"), rival.end()), self.name)
-            if self.is_sign and not translation[number.end() - 1 : number.end() + 1].isalnum():
+            if self.is_sign and len(numbers) == 1 and not translation[number.end() - 1 : number.end() + 1].isalnum():
                 end = number.start() + len(number[0].rstrip(" -"))
                 return replaced(translation, (end, end), "\xa0" + ("£" if self.said == "£" else self.unit))
         return translation

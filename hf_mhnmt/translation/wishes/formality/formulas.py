@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -42,14 +42,18 @@ def formula_for(sentence: str, language: str, is_name: Callable[[str], bool]) ->
     """If the sentence has nothing but formulas, and the name of the person to whom they are said."""
     if len(sentence) > LONGEST or not (match := _SENTENCE.fullmatch(sentence.replace("’", "'"))):
         return None
-    book, found = _book(language), []
+    book = _book(language)
+    found: list[Formula] = []
     clauses = [match[0]] if match[0].lower() in book else match["clauses"].split(", ")
     for clause in clauses:
         named = _WITH_NAME.fullmatch(clause)
         if formula := book.get(clause.lower()):
+            found = [each for each in found if not formula.formal.startswith(each.formal)]  # no "merci, merci bien"
             found.append(formula)
             continue
-        formula = book.get(named["formula"].lower()) if named else None
+        # A title, such as Thank You Page, has more capitals and no final mark.
+        is_said = named and named["formula"][1:] == named["formula"][1:].lower() and match["ending"]
+        formula = book.get(named["formula"].lower()) if named and is_said else None
         if not (named and (formula or (found and not named["formula"])) and is_name(named["name"])):
             return None
         found.append(Formula(*(f"{each} {named['name']}".lstrip() for each in formula or ("", "", ""))))
@@ -62,12 +66,16 @@ class PhraseBook:
 
     def __init__(self, searches: Searches) -> None:
         self.searches, self.target = searches, searches.decoder.codec.tgt_lang or searches.languages[1]
+        self.is_name = lru_cache(1024)(self._is_name)
         self.is_used = searches.options.retries and is_t5(searches.decoder.model.config)
 
     def __call__(self, sentence: Sentence) -> Formula | None:
         searches, glossary = self.searches, self.searches.options.glossary
-        found = self.is_used and formula_for(sentence.text, searches.languages[1], self._is_name)
+        is_plain = self.is_used and not (sentence.note.context or sentence.note.comment or sentence.approved)
+        found = is_plain and formula_for(sentence.text, searches.languages[1], self.is_name)
         if not found or (glossary and glossary.terms(sentence.text)):
+            return None
+        if any(memory.similar(sentence.text, 1) for memory in sentence.memories):
             return None
         texts = (in_regional_spelling(text, self.target, sentence.text) for text in found)
         typography = Typography(*punctuation_of(self.target))
