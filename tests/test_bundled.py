@@ -81,7 +81,7 @@ def test_the_recipes_read_only_corpora_that_exist_and_may_be_shipped(corpora, tm
         recipe = load_recipe(ROOT / f"training/recipes/bundled-{pair}.yaml")
         paths = [Path(section.path) for section in recipe.data.train + recipe.data.sentence_train]
         prepared = [path for path in paths if path.parent.parent.name == "runs"]
-        for_adapters = "polite" if "small" in pair else "joined"
+        for_adapters = "polite" if pair == "en-de-small" else "joined"
         assert {path.parent.name for path in prepared} == {"written", "everyday", for_adapters}
         assert all(Corpus(path, "en", recipe.target_lang).check() for path in prepared)
         origins = {path.name.split(".")[0] if path.parent.name == "everyday" else path.parent.name for path in paths}
@@ -136,7 +136,7 @@ def test_the_second_pass_leaves_sentences_that_need_no_context(language):
 
 
 def test_an_article_is_not_mistaken_for_a_pronoun():
-    pipe, document = small("fr"), "I bought a house. It stands between the river and the park."
+    pipe, document = small("fr"), (ROOT / "examples/moving_day.txt").read_text()
     draft, revised = (pipe(document, context=context)[0]["translation_text"] for context in (False, True))
     articles = r"\bl[ea] \w+"
     assert draft != revised and re.findall(articles, draft) == re.findall(articles, revised) != []

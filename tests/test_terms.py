@@ -51,6 +51,7 @@ def test_what_matches(text, terms, literals):
     [
         ("Vorgang", "Der Vorgang, die Vorgänge, die Vorgangsnummer und der Druckvorgang", "de", 4),
         ("Festnahme", "Sie konnten ihn festnahme.", "de", 0),
+        ("Reisen", "Wir wollen reisen.", "de", 1),
         ("Ton", "Sie betonen die Tonne.", "de", 0),
         ("ablegen", "Er legte es ab, um es abzulegen. Es ist abgelegt. Sie legt es hin.", "de", 3),
         ("kosmische Strahlung", "aus kosmischer Strahlung", "de", 1),
@@ -164,6 +165,11 @@ def test_the_model_writes_the_terms_with_their_grammar(caplog):
     }
     assert [translated(source, TERMS, format="html") for source in pairs] == list(pairs.values())
     assert "glossary" not in caplog.text
+
+
+def test_a_noun_in_the_place_of_a_verb_is_reported(caplog):
+    assert "Festnahme" in translated("The police were able to arrest two men.", {"arrest": "Festnahme"})
+    assert "check the grammar" in caplog.text or "part of speech" in caplog.text
 
 
 def test_the_tokens_are_those_of_the_text_with_the_term():

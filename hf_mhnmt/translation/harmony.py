@@ -3,7 +3,7 @@
 The second pass reads only a few earlier sentences, and seldom changes a noun if its article must change too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import regex
 
@@ -17,11 +17,11 @@ from .wishes.terms_fitting import Fitter, Use
 from .wishes.terms_in_text import spliced
 from .wishes.wish import Steer
 
-# How far the log-probability with the usual word may trail, when a sentence that has that word is read first.
-TOLERANCE = 1.0
-WORTH_A_SEARCH = 15.0  # likewise, while the words around it may not yet agree with it
-MOST_LOSS = 5.0  # without that sentence. A word that loses more has another sense here.
-ALTERNATIVES = 4
+# The log-probability that a sentence may lose by the usual word. One that loses more has the noun in another sense.
+MOST_LOSS = 5.0
+MOST_LOSS_AFTER_WITNESS = 1.0  # when a sentence that has that word is read first
+WORTH_A_SEARCH = 12.0  # while the words around it may not yet agree with it
+EVERYDAY_SHARE = 0.04  # of the vocabulary
 
 _PRONOUN = regex.compile(r"(?i)\b(?:its?|they|them|one)\b")
 
@@ -42,7 +42,7 @@ class Harmoniser:
         for stray in sorted(strays(sources, texts, self.language)) if self.is_on else ():
             own, witnesses = document[stray.sentence], [(sources[index], texts[index]) for index in stray.witnesses]
             best, *others = own.final
-            if own.is_settled or has_word(best.text, stray.word):
+            if own.is_settled or has_word(best.text, stray.word) or self._is_everyday(stray.noun):
                 continue
             if text := self._with_word(requests[stray.sentence], own, stray, witnesses):
                 final = [best._replace(text=text), *others]
@@ -50,37 +50,48 @@ class Harmoniser:
                 self._revise_after(stray.sentence, document, before)
         return document
 
+    def _is_everyday(self, noun: str) -> bool:
+        """A word such as "people" is no term, and may well vary. A vocabulary lists its commonest tokens first."""
+        tokenizer = self.decoder.codec.tokenizer
+        first, *others = tokenizer(noun, add_special_tokens=False)["input_ids"]
+        return not others and first < EVERYDAY_SHARE * len(tokenizer)
+
     def _with_word(self, request: Request, own: Passes, stray: Stray, witnesses: list[tuple[str, str]]) -> str | None:
-        source, best, word, witness = own.source, own.final[0], stray.word, witnesses[0]
+        source, best, word = own.source, own.final[0], stray.word
         use = Use(stray.noun, word, (word,), word, is_verb=False, is_genderless=False)
         usual = set.intersection(*(genders(word, text, self.language) for _, text in witnesses)) or {*"mfn"}
+        witness = min(witnesses, key=lambda pair: len(pair[0]))
 
-        def scored(texts: Sequence[str]) -> dict[str, float]:
-            found = self.fitter.read(f"{witness[0]} {source}", [f"{witness[1]} {text}" for text in texts])
-            return {text: float(each.sum()) for text, each in zip(texts, found, strict=True)}
-
-        def is_sound(text: str) -> bool:
-            is_faulty = request.weight(best._replace(text=text)) > request.weight(best)
-            return has_word(text, word) and bool(usual & genders(word, text, self.language)) and not is_faulty
+        def losses(texts: Iterable[str]) -> dict[str, float]:
+            """Of those that have the word in its gender and no new fault, each read alone."""
+            sound = [
+                text
+                for text in dict.fromkeys(texts)
+                if has_word(text, word)
+                and usual & genders(word, text, self.language)
+                and request.weight(best._replace(text=text)) <= request.weight(best)
+            ]
+            return dict(zip(sound, self._losses(source, best.text, sound), strict=True))
 
         swap = self.fitter.swapped(use, source, best.text)
         is_other_sex = is_feminine_of(word, swap.own) or is_feminine_of(swap.own, word)
         if not swap.form or (is_other_sex and not usual <= genders(swap.own, best.text, self.language)):
             return None
-        scores = scored([best.text, *(with_other_articles(word, swap.text, self.language) or [swap.text])])
-        to_beat = scores.pop(best.text)
-        if all(score < to_beat - WORTH_A_SEARCH for score in scores.values()):
+        found = losses([swap.text, *with_other_articles(word, swap.text, self.language)])
+        least = min(found.values(), default=MOST_LOSS)
+        if least < WORTH_A_SEARCH and (least >= MOST_LOSS or self.language == "fr"):  # no rule fits French adjectives
+            start = self.fitter.beginning(use, source, best.text)
+            steer = Steer((witness,), ((stray.noun, word),), start=start)
+            ((led, *_),) = self.steering.translate([(source, steer)], Observer())
+            found |= losses(spliced(best.text, led.text, lambda text: has_word(text, word)))
+        if not found or found[text := min(found, key=found.__getitem__)] >= MOST_LOSS:
             return None
-        start = self.fitter.beginning(use, source, best.text)
-        steer = Steer((witness,), ((stray.noun, word),), start=start, alternatives=ALTERNATIVES)
-        (led,) = self.steering.translate([(source, steer)], Observer())
-        texts = (text for each in led for text in spliced(best.text, each.text, lambda text: has_word(text, word)))
-        scores |= scored([text for text in dict.fromkeys(texts) if text not in scores and is_sound(text)])
-        fitting = [text for text, score in scores.items() if score > to_beat - TOLERANCE and is_sound(text)]
-        if not (text := max(fitting, key=scores.__getitem__, default=None)):
-            return None
-        before, after = (float(each.sum()) for each in self.fitter.read(source, [best.text, text]))
-        return text if before - after < MOST_LOSS else None
+        (loss,) = self._losses(f"{witness[0]} {source}", f"{witness[1]} {best.text}", [f"{witness[1]} {text}"])
+        return text if loss < MOST_LOSS_AFTER_WITNESS else None
+
+    def _losses(self, source: str, own: str, texts: Sequence[str]) -> list[float]:
+        to_beat, *scores = (float(each.sum()) for each in self.fitter.read(source, [own, *texts]))
+        return [to_beat - score for score in scores]
 
     def _revise_after(self, changed: int, document: list[Passes], before: Sequence[Passes]) -> None:
         """The new noun may have another gender than the pronouns that follow it."""

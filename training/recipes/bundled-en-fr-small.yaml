@@ -14,6 +14,7 @@ model:
     hop_rank: 24
     revision_rounds: 3
     guidance: 1.0
+    guidance_margin: 3.0  # with less, context changes words that were right, such as an article
     dropout: 0.0
     attention_dropout: 0.0
     activation_dropout: 0.0
@@ -21,12 +22,20 @@ model:
 
 data:
   max_sentence_tokens: 96
-  sentence_train:  # for the adapters, which improve the drafts
-    - {path: runs/polite/concise.en-fr.jsonl, fraction: 0.6}
-    - runs/polite/prose.en-fr.jsonl
-    - runs/polite/spoken.en-fr.jsonl
-    - {path: runs/polite/sentences.en-fr.jsonl, fraction: 0.5}
-    - {path: $MHNMT_DATA/europarl/train.en-fr.jsonl.gz, fraction: 0.004}
+  sentence_train:  # for the adapters, which write the drafts and make the joined reading
+    - runs/joined/concise.en-fr.jsonl
+    - runs/joined/prose.en-fr.jsonl
+    - runs/joined/spoken.en-fr.jsonl
+    - runs/joined/news.en-fr.jsonl
+    - runs/joined/everyday.en-fr.jsonl
+    - $MHNMT_DATA/ui_labels/train.en-fr.jsonl.gz
+    - {path: runs/joined/senses.en-fr.jsonl, weight: 0.2, contrast_weight: 4}
+    - {path: runs/joined/genders.en-fr.jsonl, weight: 0.2, contrast_weight: 4}
+    # These often say du or tu, which the drafts are not to learn.
+    - &joined {path: runs/joined/words.en-fr.jsonl, weight: 0.05, contrast_weight: 4}
+    - {<<: *joined, path: runs/joined/people.en-fr.jsonl, fraction: 0.5}
+    - {<<: *joined, path: runs/joined/things.en-fr.jsonl, fraction: 0.6}
+    - {<<: *joined, path: runs/joined/impersonal.en-fr.jsonl, fraction: 0.4}
   train:
     - &contrastive
       path: $MHNMT_DATA/scat/contrastive_train.en-fr.jsonl.gz
@@ -57,7 +66,7 @@ sentence_training:
   num_train_epochs: 1
   batch_tokens: 800
   learning_rate: 2e-3
-  adapter_strength: 0.5  # about 1 BLEU better than 1.0 on TED's other talks
+  adapter_strength: 0.6
 
 training:
   num_train_epochs: 0.5

@@ -12,6 +12,7 @@ from string import ascii_uppercase
 import regex
 
 from ...documents.glossary import Glossary, Match, in_case_of
+from ...documents.inflection import is_verb_form
 from ...documents.splicing import Rendering, Sentence
 from ...portable.masking import Masked
 from ..checks import Fault
@@ -143,6 +144,11 @@ class TermsWish(Wish):
             yield Fault(MISSING * lacking, f"the glossary's {term!r} could not be placed{where}.")
         for term in self._pasted.get(translation, ()):
             yield Fault(PASTED, f"the glossary's {term!r} was put in as it stands; check the grammar around it.")
+        for use, swap in self._swaps.items():
+            is_noun = self.language == "de" and use.translation.istitle()
+            is_for_verb = is_noun and swap.own.islower() and is_verb_form(swap.own, self.language)
+            if is_for_verb and use.translation not in self._missing(translation):
+                yield Fault(PASTED, f"the glossary's {use.translation!r} may be the wrong part of speech here.")
         if self._led:
             yield UNFITTED
 

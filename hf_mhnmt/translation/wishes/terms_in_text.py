@@ -42,8 +42,9 @@ def count_uses(term: str, text: str, language: str, compounds: bool = True) -> i
     def fits(word: str, own: str) -> bool:
         if own.isupper() and len(own) > 1:
             return word.removesuffix("s") == own
-        is_no_noun = language == "de" and own == wanted[-1] and own[0].isupper() and word.islower()
-        return not is_no_noun and (word.casefold() == own.casefold() or is_form(word, own, language, compounds))
+        if language == "de" and own == wanted[-1] and own[0].isupper() and word.islower():
+            return word == own.lower() and bool(is_verb(word, language))  # the noun is an infinitive: das Reisen
+        return word.casefold() == own.casefold() or is_form(word, own, language, compounds)
 
     if not is_verb(term, language):
         starts = range(len(words) - len(wanted) + 1)
