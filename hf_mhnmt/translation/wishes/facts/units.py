@@ -28,8 +28,11 @@ _SIGNS = {
 _SAME = {"£": "pound"}
 _COUNTED = regex.compile(
     r"(?ri)(?:\d|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|hundred|thousand)|teen|ty|illion)"
-    r"(?:[ -](?:square|cubic|degrees?))?[ -]?$"
+    r"(?:[ -](?:square|sq\.?|cubic|cu\.?|degrees?))?[ -]?$"
 )
+_POWER = regex.compile(r"(?ri)\b(?:(?P<kind>sq)(?:uare|\.)?|(?P<kind>cu)(?:bic|\.)?)[ -]$")
+_POWER_NAMES = {"de": {"sq": "Quadrat{}", "cu": "Kubik{}"}, "fr": {"sq": "{} carrés", "cu": "{} cubes"}}
+_POWER_AFTER = regex.compile(r"^(?:[²³23]| (?:carré|cube)s?\b)")
 _SCALE = r"(?:[mb]illi(?:on|ard)|tausend|mille)\w*|mio\.|mrd\."
 _ALSO_WORDS = ("in", "ac", "pt", "pi", "quart", "quarts")
 
@@ -51,7 +54,8 @@ class Units:
         self._pattern = regex.compile(
             rf"(?i)(?P<name>{any_of(signs)})"
             rf"|(?<!\p{{L}})(?:quadrat|kubik)?(?P<name>{any_of({*words} - {*_ALSO_WORDS * (language == 'fr')})})"
-            rf"(?:e?[nsrm]?)(?!\p{{L}})|(?<=\d\s?)(?P<name>{any_of({*symbols} - {*_ALSO_WORDS})})(?![\p{{L}}'’])"
+            rf"(?:e?[nsrm]?)(?!\p{{L}})"
+            rf"|(?<=\d\s?|\b(?:sq|cu)\.? )(?P<name>{any_of({*symbols} - {*_ALSO_WORDS})})(?![\p{{L}}'’])"
         )
         self.units |= symbols
 
@@ -68,15 +72,20 @@ units_of = cache(Units)
 
 class Unit(Fact):
     def __init__(self, unit: str, match: regex.Match[str], named: Counter[str], target: Notation) -> None:
-        super().__init__(match[0])
         self.unit, self.named, self.target, self.source = unit, named, target, match.string
+        power = _POWER.search(self.source, endpos=match.start())
+        start = (power or match).start()
+        super().__init__(self.source[start : match.end()])
         self.is_sign = unit in _SIGNS or self.said == "£"
-        amount = regex.search(r"(?r)(\d[\d.,]*)[ -]?$", self.source[: match.start()])
+        amount = regex.search(r"(?r)(\d[\d.,]*)[ -]?$", self.source[:start])
         amount = amount or regex.match(r" ?(\d(?:[\d.,]*\d)?)", self.source[match.end() :])
         self.digits = regex.findall(r"\d", amount[1][:24]) if amount else []
         self.name = self.said if self.is_sign else _name(unit, 1 + (self.digits != ["1"]), "long", target.language)
         if not self.is_sign:
             self.name = self.name.split()[0] if unit == "acre" else self.name
+            if power:
+                self.name = _POWER_NAMES[target.language][power["kind"].lower()].format(self.name.lower())
+                self.name = self.name.removesuffix("s" * (self.digits == ["1"]))
             self.plainer = [self.name]
         if unit == "fahrenheit" and self.said.isalpha():  # a reader takes degrees without it for Celsius
             self.plainer, self.stand_in = ["ZQF"], ("ZQF", self.said)
@@ -87,8 +96,10 @@ class Unit(Fact):
         return [match for unit, match in found if unit in surplus]
 
     def is_kept(self, translation: str) -> bool:
-        if any(unit == self.unit for unit, _ in units_of(self.target.language).found_in(translation)):
-            return True
+        found = units_of(self.target.language).found_in(translation)
+        if starts := {match.start() for unit, match in found if unit == self.unit}:
+            # Not both, as in Quadratmeter Meilen.
+            return self.is_sign or bool(starts - {rival.end() + 1 for rival in self._rivals(translation)})
         if self.is_sign:  # it may be part of a compound, such as Dollarnote
             return any(
                 name in translation.lower() for name in _SIGNS.get(self.unit, "pfund").split(",") if name != "aud"
@@ -102,11 +113,20 @@ class Unit(Fact):
         for number in numbers:
             for rival in self._rivals(translation):
                 if rival.start() == number.end():
-                    return replaced(translation, (rival.start("name"), rival.end()), self.name)
+                    return self._in_place_of(rival)
             if self.is_sign and len(numbers) == 1 and not translation[number.end() - 1 : number.end() + 1].isalnum():
                 end = number.start() + len(number[0].rstrip(" -"))
                 return replaced(translation, (end, end), "\xa0" + ("£" if self.said == "£" else self.unit))
-        return translation
+        # A number in words cannot tell which unit is its own, so there must be no other.
+        is_alone = not (self.digits or self.is_sign) and self.named.total() == 1 and self.said.endswith(("s", "feet"))
+        rivals = self._rivals(translation)
+        return self._in_place_of(rivals[0]) if is_alone and len(rivals) == 1 else translation
+
+    def _in_place_of(self, rival: regex.Match[str]) -> str:
+        rest = _POWER_AFTER.sub("", rival.string[rival.end() :])
+        own = [match for unit, match in units_of(self.target.language).found_in(rest) if unit == self.unit]
+        rest = rest[own[0].end() :] if own and own[0].start() == 1 else rest
+        return rival.string[: rival.start()] + self.name + rest
 
 
 def units_in(text: str, target: Notation) -> Iterator[Fact]:
