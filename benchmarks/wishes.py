@@ -3,6 +3,7 @@
     python benchmarks/wishes.py --to de [--model M] [--most 240] [--runs 3] ted/validation wmt_news/validation
 
 Each name is a corpus under $MHNMT_DATA. It is translated with and without them in turn. The fastest runs count.
+BLEU is taken with straight quotation marks on both sides.
 """
 
 import argparse
@@ -11,7 +12,7 @@ from contextlib import ExitStack
 from unittest import mock
 
 from labels import corpus_path
-from quality import sample
+from quality import sample, straightened
 from sacrebleu import corpus_bleu
 
 from hf_mhnmt.cli.model_options import add_model_options, open_translator, options_of
@@ -48,7 +49,8 @@ def main() -> None:
                 start = time.perf_counter()
                 results = translator.translate([[pair.source for pair in pairs] for pairs in passages], options)
                 seconds[kind].append(time.perf_counter() - start)
-            bleu[kind] = corpus_bleu([each.texts[0] for own in results for each in own], [references]).score
+            texts, *wanted = straightened([[each.texts[0] for own in results for each in own], references])
+            bleu[kind] = corpus_bleu(texts, wanted).score
         for kind, own in seconds.items():
             print(f"{name}, {kind}: {min(own):.1f} to {max(own):.1f} s, BLEU {bleu[kind]:.2f}")
         print(f"{name}: {len(references)} segments, {min(seconds['with']) / min(seconds['without']) - 1:+.1%}")

@@ -5,7 +5,14 @@ from stand_in import scripted_pipeline
 from transformers import pipeline
 
 from hf_mhnmt import bundled_model
+from hf_mhnmt.portable.masking import Wording, mask
+from hf_mhnmt.portable.options import Options
+from hf_mhnmt.portable.sentence_decoder import Hypothesis
+from hf_mhnmt.portable.two_pass import Passes
+from hf_mhnmt.translation.harmony import Harmoniser
 from hf_mhnmt.translation.repeated_terms import Stray, strays
+from hf_mhnmt.translation.searches import Searches
+from hf_mhnmt.translation.wishes.steering import Request, Steering
 
 GRANT = ["We asked for a grant.", "The grant was paid.", "A small grant helps."]
 DEADLINE = ["The deadline is near.", "We missed a deadline.", "I hate that deadline."]
@@ -22,6 +29,7 @@ def german():
         (GRANT, "Um eine Hilfe.|Der Zuschuss kam.|Ein Zuschuss hilft.", "de", [(0, "grant", "Zuschuss", [1, 2])]),
         (GRANT, "Um einen Bauzuschuss.|Der Zuschuss kam.|Ein Zuschuss hilft.", "de", []),
         (GRANT, "Um eine Hilfe.|Der Zuschuss kam.|Eine Zuwendung hilft.", "de", []),
+        (GRANT, "Um einen Zuschuss.|Der Bauzuschuss kam.|Ein Bauzuschuss hilft.", "de", []),
         (["We grant it.", *GRANT[1:]], "Wir gewähren es.|Der Zuschuss kam.|Ein Zuschuss hilft.", "de", []),
         (DEADLINE, "La date limite vient.|Une date limite.|Ce délai.", "fr", [(2, "deadline", "date limite", [0, 1])]),
     ],
@@ -36,6 +44,32 @@ def test_a_repeated_noun_has_one_word_and_one_gender(german):
     first, _, third, fourth = found["sentences"]
     assert "einen Timeout" in first["translation"] and "Timeout" not in third["draft"]
     assert third["translation"].startswith("Ein kurzer Timeout") and fourth["translation"].startswith("Er ")
+
+
+@pytest.mark.parametrize(
+    ("source", "draft", "expected"),
+    [
+        ("The invoice number is wrong.", "Die Fakturanummer ist falsch.", "nummer ist falsch."),
+        ("The invoice is wrong.", "Die Faktura ist falsch.", "Die Rechnung ist falsch."),
+        (
+            "I doubt that the boredom percentages rise.",
+            "Ich bezweifle, dass die Langweiligkeitsquoten steigen.",
+            "quoten",
+        ),
+    ],
+)
+def test_a_compound_does_not_shrink_to_the_usual_word(german, source, draft, expected):
+    searches = Searches(german.translator.decoder, Options())
+    noun, word = ("invoice", "Rechnung") if "invoice" in source else ("boredom", "Langeweile")
+    pairs = [
+        (f"The {noun} came.", f"Die {word} kam."),
+        (f"I hate the {noun}.", f"Ich hasse die {word}."),
+        (source, draft),
+    ]
+    requests = [Request(mask(text, {}, searches.vocabulary, Wording()), [], searches.languages) for text, _ in pairs]
+    drafts = [Passes.drafted(text, [Hypothesis(own, [], False)]) for text, own in pairs]
+    *_, last = Harmoniser(searches, Steering(searches.decoder, searches.wider))(requests, drafts, ())
+    assert expected in last.final[0].text
 
 
 def test_a_pronoun_agrees_with_a_glossarys_term(german):

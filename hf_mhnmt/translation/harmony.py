@@ -79,7 +79,8 @@ class Harmoniser:
             return None
         found = losses([swap.text, *with_other_articles(word, swap.text, self.language)])
         least = min(found.values(), default=MOST_LOSS)
-        if least < WORTH_A_SEARCH and (least >= MOST_LOSS or self.language == "fr"):  # no rule fits French adjectives
+        is_unfinished = least >= MOST_LOSS or self.language == "fr"  # no rule fits French adjectives
+        if least < WORTH_A_SEARCH and is_unfinished and self._renders(use, *witness):
             start = self.fitter.beginning(use, source, best.text)
             steer = Steer((witness,), ((stray.noun, word),), start=start)
             ((led, *_),) = self.steering.translate([(source, steer)], Observer())
@@ -87,7 +88,17 @@ class Harmoniser:
         if not found or found[text := min(found, key=found.__getitem__)] >= MOST_LOSS:
             return None
         (loss,) = self._losses(f"{witness[0]} {source}", f"{witness[1]} {best.text}", [f"{witness[1]} {text}"])
-        return text if loss < MOST_LOSS_AFTER_WITNESS else None
+        if loss >= MOST_LOSS_AFTER_WITNESS:
+            return None
+        # A new text that suits the source much better without the next word has lost it, as part of a compound.
+        shorter = regex.sub(rf"(?<=\b{regex.escape(stray.noun)}) \p{{Ll}}+", "", source)
+        is_cut = shorter != source and found[text] - self._losses(shorter, best.text, [text])[0] > MOST_LOSS
+        return None if is_cut else text
+
+    def _renders(self, use: Use, source: str, text: str) -> bool:
+        """A word can come with a noun in every sentence, and yet not be its translation."""
+        own = self.fitter.swapped(use, source, text).own
+        return any(has_word(own, part) for part in use.translation.split())
 
     def _losses(self, source: str, own: str, texts: Sequence[str]) -> list[float]:
         to_beat, *scores = (float(each.sum()) for each in self.fitter.read(source, [own, *texts]))

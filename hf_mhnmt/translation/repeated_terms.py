@@ -50,8 +50,14 @@ def strays(sources: Sequence[str], translations: Sequence[str], language: str) -
             continue
         agreeing = [index for index in own if has_word(translations[index], word)]
         lacking = [i for i in own if i not in agreeing and noun in _ENGLISH_NOUN.findall(sources[i])]
+        lacking = [i for i in lacking if not _has_head(translations[i], word, language)]
         if lacking and len(agreeing) >= LEAST_SHARE * max(len(own), sum(has_word(each, word) for each in translations)):
             yield from (Stray(index, noun, word, agreeing) for index in lacking)
+
+
+def _has_head(text: str, compound: str, language: str) -> bool:
+    """A Verkaufsberater may go on as a Berater."""
+    return any(compound.endswith(noun[0].lower()) for noun in NOUNS[language].finditer(text))
 
 
 def _usual_word(translations: Sequence[str], language: str) -> str:

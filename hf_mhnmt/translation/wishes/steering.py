@@ -84,8 +84,8 @@ class Steering:
             request.draft[0] = request.repaired(request.draft[0])
 
     def _remedy(self, requests: Sequence[Request], turn: int) -> None:
-        to_beat = [request.weight(request.draft[0]) for request in requests]
         tries = [(index, steers) for index, request in enumerate(requests) for steers in request.remedies(turn)]
+        to_beat = {index: requests[index].weight(requests[index].draft[0]) for index in dict(tries)}
         answers = self.translate([(requests[i].masked.text, combined(steers)) for i, steers in tries], Observer())
         better: dict[int, dict[str, tuple[int, Hypothesis, list[Steer]]]] = defaultdict(dict)
         for (index, steers), found in zip(tries, answers, strict=True):
