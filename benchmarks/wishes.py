@@ -2,8 +2,8 @@
 
     python benchmarks/wishes.py --to de [--model M] [--most 240] [--runs 3] ted/validation wmt_news/validation
 
-Each name is a corpus under $MHNMT_DATA. It is translated with and without them in turn. The fastest runs count.
-BLEU is taken with straight quotation marks on both sides.
+Each name is a corpus under $MHNMT_DATA. Each passage is translated with and without them in turn, since a shared
+machine's speed drifts, and its fastest runs count. BLEU is taken with straight quotation marks on both sides.
 """
 
 import argparse
@@ -43,17 +43,21 @@ def main() -> None:
         passages = [pairs[start : start + PASSAGE] for pairs in documents for start in range(0, len(pairs), PASSAGE)]
         passages = sample([pairs for pairs in passages if len(pairs) == PASSAGE], arguments.most // PASSAGE)
         references = [pair.target for pairs in passages for pair in pairs]
-        seconds, bleu = {"without": [], "with": []}, {}
-        for kind in [*seconds] * arguments.runs:
-            with without_wishes() if kind == "without" else ExitStack():
-                start = time.perf_counter()
-                results = translator.translate([[pair.source for pair in pairs] for pairs in passages], options)
-                seconds[kind].append(time.perf_counter() - start)
-            texts, *wanted = straightened([[each.texts[0] for own in results for each in own], references])
-            bleu[kind] = corpus_bleu(texts, wanted).score
-        for kind, own in seconds.items():
-            print(f"{name}, {kind}: {min(own):.1f} to {max(own):.1f} s, BLEU {bleu[kind]:.2f}")
-        print(f"{name}: {len(references)} segments, {min(seconds['with']) / min(seconds['without']) - 1:+.1%}")
+        seconds, texts = {"without": 0.0, "with": 0.0}, {"without": [], "with": []}
+        for pairs in passages:
+            runs = {kind: [] for kind in seconds}
+            for kind in [*seconds] * arguments.runs:
+                with without_wishes() if kind == "without" else ExitStack():
+                    start = time.perf_counter()
+                    (results,) = translator.translate([[pair.source for pair in pairs]], options)
+                    runs[kind].append((time.perf_counter() - start, [each.texts[0] for each in results]))
+            for kind, (least, own) in ((kind, min(own)) for kind, own in runs.items()):
+                seconds[kind] += least
+                texts[kind] += own
+        for kind, own in texts.items():
+            bleu = corpus_bleu(*straightened([own]), straightened([references])).score
+            print(f"{name}, {kind}: {seconds[kind]:.1f} s, BLEU {bleu:.2f}")
+        print(f"{name}: {len(references)} segments, {seconds['with'] / seconds['without'] - 1:+.1%}", flush=True)
 
 
 if __name__ == "__main__":
