@@ -3,6 +3,7 @@
 torch is imported only where it is needed, so that a command can refuse its input at once.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -44,6 +45,7 @@ def leave_processes() -> None:
     if process_count() > 1:
         import torch.distributed as dist
 
+        gc.collect()  # a finished trainer holds the group, and so its threads, in a cycle of references
         dist.barrier()
         dist.destroy_process_group()
 
