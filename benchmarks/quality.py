@@ -26,6 +26,12 @@ def sample(items: list, most: int | None) -> list:
     return items if not most or most >= len(items) else [items[index * len(items) // most] for index in range(most)]
 
 
+def sampled_passages(documents, size: int, most: int) -> list:
+    """Passages of `size` segments, with `most` segments in all."""
+    passages = [pairs[start : start + size] for pairs in documents for start in range(0, len(pairs), size)]
+    return sample([passage for passage in passages if len(passage) == size], most // size)
+
+
 def straightened(documents: list[list[str]]) -> list[list[str]]:
     """Corpora differ in their quotation marks, and BLEU counts each as a word."""
     return [[re.sub("[„“”«»]", '"', text) for text in document] for document in documents]
@@ -34,8 +40,7 @@ def straightened(documents: list[list[str]]) -> list[list[str]]:
 def parallel(translator, options, corpus: Corpus, most: int | None, changes: list[dict]) -> str:
     documents = list(corpus.documents())
     if most:
-        passages = [pairs[start : start + PASSAGE] for pairs in documents for start in range(0, len(pairs), PASSAGE)]
-        documents = sample([passage for passage in passages if len(passage) == PASSAGE], most // PASSAGE)
+        documents = sampled_passages(documents, PASSAGE, most)
     results = translator.translate([[pair.source for pair in pairs] for pairs in documents], options)
     finals = [[result.texts[0] for result in document] for document in results]
     drafts, changed = [], 0

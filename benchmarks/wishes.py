@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from unittest import mock
 
 from labels import corpus_path
-from quality import sample, straightened
+from quality import sampled_passages, straightened
 from sacrebleu import corpus_bleu
 
 from hf_mhnmt.cli.model_options import add_model_options, open_translator, options_of
@@ -40,8 +40,7 @@ def main() -> None:
     translator.translate([["This is to warm up. It has 2 sentences."]], options)
     for name in arguments.corpora:
         documents = Corpus(corpus_path(name, arguments.target), "en", arguments.target).documents()
-        passages = [pairs[start : start + PASSAGE] for pairs in documents for start in range(0, len(pairs), PASSAGE)]
-        passages = sample([pairs for pairs in passages if len(pairs) == PASSAGE], arguments.most // PASSAGE)
+        passages = sampled_passages(documents, PASSAGE, arguments.most)
         references = [pair.target for pairs in passages for pair in pairs]
         seconds, texts = {"without": 0.0, "with": 0.0}, {"without": [], "with": []}
         for pairs in passages:

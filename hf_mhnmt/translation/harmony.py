@@ -60,7 +60,7 @@ class Harmoniser:
         source, best, word = own.source, own.final[0], stray.word
         use = Use(stray.noun, word, (word,), word, is_verb=False, is_genderless=False)
         usual = set.intersection(*(genders(word, text, self.language) for _, text in witnesses)) or {*"mfn"}
-        witness = min(witnesses, key=lambda pair: len(pair[0]))
+        witness, weight = min(witnesses, key=lambda pair: len(pair[0])), request.weight(best)
 
         def losses(texts: Iterable[str]) -> dict[str, float]:
             """Of those that have the word in its gender and no new fault, each read alone."""
@@ -69,9 +69,9 @@ class Harmoniser:
                 for text in dict.fromkeys(texts)
                 if has_word(text, word)
                 and usual & genders(word, text, self.language)
-                and request.weight(best._replace(text=text)) <= request.weight(best)
+                and request.weight(best._replace(text=text)) <= weight
             ]
-            return dict(zip(sound, self._losses(source, best.text, sound), strict=True))
+            return dict(zip(sound, self._losses(source, best.text, sound), strict=True)) if sound else {}
 
         swap = self.fitter.swapped(use, source, best.text)
         is_other_sex = is_feminine_of(word, swap.own) or is_feminine_of(swap.own, word)

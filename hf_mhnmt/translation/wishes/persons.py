@@ -39,7 +39,8 @@ class KeepPersons(Wish):
         self.drafted = _words(draft)
 
     def faults(self, translation: str) -> list[Fault]:
-        new, lost = _words(translation) - self.drafted, self.drafted - _words(translation)
+        words = _words(translation)
+        new, lost = words - self.drafted, self.drafted - words
         is_made_female = self.is_of_a_man and any(is_feminine_of(word, old) for word in new for old in lost)
         return [OTHER_PERSON] * bool(is_made_female or self.pronouns & lost)
 

@@ -90,28 +90,28 @@ class Unit(Fact):
         if unit == "fahrenheit" and self.said.isalpha():  # a reader takes degrees without it for Celsius
             self.plainer, self.stand_in = ["ZQF"], ("ZQF", self.said)
 
-    def _rivals(self, translation: str) -> list[regex.Match[str]]:
+    def _own_and_rivals(self, translation: str) -> tuple[list[regex.Match[str]], list[regex.Match[str]]]:
         found = units_of(self.target.language).found_in(translation)
         surplus = Counter(unit for unit, _ in found) - self.named
-        return [match for unit, match in found if unit in surplus]
+        return [m for unit, m in found if unit == self.unit], [m for unit, m in found if unit in surplus]
 
     def is_kept(self, translation: str) -> bool:
-        found = units_of(self.target.language).found_in(translation)
-        if starts := {match.start() for unit, match in found if unit == self.unit}:
-            # Not both, as in Quadratmeter Meilen.
-            return self.is_sign or bool(starts - {rival.end() + 1 for rival in self._rivals(translation)})
+        own, rivals = self._own_and_rivals(translation)
+        if own:  # but not both, as in Quadratmeter Meilen
+            return self.is_sign or bool({match.start() for match in own} - {rival.end() + 1 for rival in rivals})
         if self.is_sign:  # it may be part of a compound, such as Dollarnote
             return any(
                 name in translation.lower() for name in _SIGNS.get(self.unit, "pfund").split(",") if name != "aud"
             )
-        return not (self._rivals(translation) or self.stand_in)
+        return not (rivals or self.stand_in)
 
     def last_resort(self, translation: str) -> str:
         """The unit goes after its own number."""
         digits = r"[.,\s]?".join(self.digits) or "(?!)"
         numbers = list(regex.finditer(rf"(?<![\d.,]){digits}(?![.,]?\d)(?i: (?:{_SCALE}))?[\s-]?", translation))
+        _, rivals = self._own_and_rivals(translation)
         for number in numbers:
-            for rival in self._rivals(translation):
+            for rival in rivals:
                 if rival.start() == number.end():
                     return self._in_place_of(rival)
             if self.is_sign and len(numbers) == 1 and not translation[number.end() - 1 : number.end() + 1].isalnum():
@@ -119,12 +119,11 @@ class Unit(Fact):
                 return replaced(translation, (end, end), "\xa0" + ("£" if self.said == "£" else self.unit))
         # A number in words cannot tell which unit is its own, so there must be no other.
         is_alone = not (self.digits or self.is_sign) and self.named.total() == 1 and self.said.endswith(("s", "feet"))
-        rivals = self._rivals(translation)
         return self._in_place_of(rivals[0]) if is_alone and len(rivals) == 1 else translation
 
     def _in_place_of(self, rival: regex.Match[str]) -> str:
         rest = _POWER_AFTER.sub("", rival.string[rival.end() :])
-        own = [match for unit, match in units_of(self.target.language).found_in(rest) if unit == self.unit]
+        own, _ = self._own_and_rivals(rest)
         rest = rest[own[0].end() :] if own and own[0].start() == 1 else rest
         return rival.string[: rival.start()] + self.name + rest
 
