@@ -135,8 +135,13 @@ def test_the_second_pass_leaves_sentences_that_need_no_context(language):
     assert translate(documents) == translate(documents, context=False)
 
 
-def test_an_article_is_not_mistaken_for_a_pronoun():
-    pipe, document = small("fr"), (ROOT / "examples/moving_day.txt").read_text()
+@pytest.mark.parametrize(
+    "document",
+    ["I bought a house. It stands between the river and the park.", (ROOT / "examples/moving_day.txt").read_text()],
+    ids=["sentence", "example"],
+)
+def test_an_article_is_not_mistaken_for_a_pronoun(document):
+    pipe = small("fr")
     draft, revised = (pipe(document, context=context)[0]["translation_text"] for context in (False, True))
     articles = r"\bl[ea] \w+"
     assert draft != revised and re.findall(articles, draft) == re.findall(articles, revised) != []
